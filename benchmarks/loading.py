@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.race import time_ratio
-from harness.formats.load import load_model
+from skin_rigs.formats.load import load_model
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from harness.errors import InputError
+from skin_rigs.errors import ModelError
 
 
 def pytest_addoption(parser):
@@ -35,7 +36,7 @@ def session_of(config):
 
     try:
         return Session(config.option.suite, config.option.model)
-    except InputError as error:
+    except (InputError, ModelError) as error:
         pytest.exit(str(error), returncode=2)
 
 

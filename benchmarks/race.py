@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness.rig.crowd import benchmark_clip, crowd_palettes
-from harness.rig.rig import Rig
+from harness.poses.crowd import benchmark_clip, crowd_palettes
 from skin_kernels import Mesh, create
 from skin_kernels.reference import TOLERANCE, relative_error
+from skin_rigs.rig import Rig
 
 Step = Callable[[], object]
 

@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 import pytest
 
 from harness.cli.output import RESULTS, new_folder, publish
-from harness.formats.load import load_model
 from harness.measure import machine
 from harness.measure.cases import Case
 from harness.measure.costs import Admission
@@ -24,6 +23,7 @@ from reports import result_file
 from reports.schema import Results
 from reports.text import new_console
 from skin_kernels import KernelUnavailable
+from skin_rigs.formats.load import load_model
 
 
 class Session:

@@ -19,15 +19,16 @@ import numpy as np
 
 from benchmarks.race import Ratio, skinning, time_ratio
 from harness.errors import InputError
-from harness.formats.load import load_model
 from harness.measure.machine import describe_machine
-from harness.rig.crowd import crowd_palettes, crowd_times
-from harness.rig.humanoid import build_humanoid
-from harness.rig.posers import POSERS
-from harness.rig.reshape import copies_for, repeated, shuffled
-from harness.rig.rig import Rig
+from harness.poses.crowd import crowd_palettes, crowd_times
+from harness.poses.humanoid import build_humanoid
+from harness.poses.posers import POSERS
+from harness.poses.reshape import copies_for, repeated, shuffled
 from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.cpu.simd.target import LANES
+from skin_rigs.errors import ModelError
+from skin_rigs.formats.load import load_model
+from skin_rigs.rig import Rig
 
 ROOT = Path(__file__).parents[1]
 AVX2_ONLY = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
@@ -200,7 +201,7 @@ def main() -> None:
                     ogre,
                 ]
                 subprocess.run(command, env=os.environ | AVX2_ONLY, check=True)
-    except InputError as error:
+    except (InputError, ModelError) as error:
         parser.exit(2, f"{error}\n")
 
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from harness.draw.picture import PITCH, YAW, Picture
 from harness.errors import InputError
-from harness.rig import hierarchy
-from harness.rig.crowd import crowd_times
-from harness.rig.rig import Clip, Rig
+from harness.poses.crowd import crowd_times
 from reports.text import printable
 from skin_kernels import KernelUnavailable, kernel_names
 from skin_kernels.arrays import Floats
 from skin_kernels.gl.window import open_window
+from skin_rigs import hierarchy
+from skin_rigs.rig import Clip, Rig
 
 _CROWDS = (1, 4, 16, 64, 256, 1024)
 _FADE_SECONDS = 0.3

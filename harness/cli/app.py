@@ -9,6 +9,7 @@ import typer
 
 from harness.errors import InputError
 from reports.result_file import ResultFileError
+from skin_rigs.errors import ModelError
 
 app = typer.Typer(
     help="A verified benchmark of CPU against GPU skinning.",
@@ -176,7 +177,7 @@ def run_command_line() -> None:
         sys.stdout.reconfigure(errors="replace")  # A redirected Windows console has no µ.
     try:
         app(prog_name="skinbench")
-    except (InputError, ResultFileError) as error:
+    except (InputError, ModelError, ResultFileError) as error:
         from reports.text import printable
 
         print(f"skinbench: {printable(str(error))}", file=sys.stderr)

@@ -9,18 +9,19 @@ import numpy as np
 
 from harness.cli.output import check_output, writing
 from harness.errors import InputError
-from harness.formats.load import load_model
 from harness.measure.request import check_kernel
 from harness.measure.scenario import checked_error
 from harness.measure.worker import Worker, WorkerFailed
-from harness.rig import hierarchy, two_frame
-from harness.rig.crowd import benchmark_clip
-from harness.rig.humanoid import build_humanoid
-from harness.rig.rig import Clip, Rig, triangles_of
-from harness.rig.statistics import bones_per_block, influence_counts
+from harness.poses.crowd import benchmark_clip
+from harness.poses.humanoid import build_humanoid
+from harness.poses.statistics import bones_per_block, influence_counts
 from reports.text import printable
 from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.arrays import Doubles, Floats
+from skin_rigs import hierarchy, two_frame
+from skin_rigs.errors import ModelError
+from skin_rigs.formats.load import load_model
+from skin_rigs.rig import Clip, Rig, triangles_of
 
 _SCREENSHOT_PIXELS = 800
 _SKIN_SECONDS = 600.0
@@ -130,7 +131,7 @@ def _palettes(rig: Rig, flags: PoseFlags) -> Floats:
     try:
         with np.errstate(all="ignore"):
             return hierarchy.checked_palettes(rig.mesh, _posed(rig, clips, times, flags))
-    except (InputError, np.linalg.LinAlgError) as error:
+    except (ModelError, np.linalg.LinAlgError) as error:
         raise InputError(f"{rig.name} cannot be posed so: {error}") from error
 
 
@@ -143,7 +144,7 @@ def _posed(rig: Rig, clips: list[Clip | None], times: list[float], flags: PoseFl
         return hierarchy.palettes_of(rig.skeleton, local, root_space=flags.root_space)
     baked = [two_frame.bake(rig.skeleton, clip, root_space=flags.root_space) for clip in clips]
     if not all(clip.rigid for clip in baked):
-        raise InputError("its bones scale, and a two-frame keyframe holds no scale")
+        raise ModelError("its bones scale, and a two-frame keyframe holds no scale")
     frames = list(map(two_frame.sample, baked, times))
     return two_frame.palettes_of(two_frame.blend(frames[0], frames[-1], flags.fade))
 

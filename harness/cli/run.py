@@ -20,12 +20,12 @@ from harness.measure.subject import Subject
 from harness.measure.suites import make_plan
 from harness.measure.survey import survey
 from harness.measure.worker import Worker, WorkerFailed
-from harness.rig.rig import Rig
 from reports import result_file
 from reports.schema import Results
 from reports.text import new_console, printable
 from reports.units import counted
 from skin_kernels.registry import NATIVE_PREFIX
+from skin_rigs.rig import Rig
 
 INTERRUPTED = 130
 _RESUME = "it holds what was finished; run the same command with --out {} --resume to complete it"
@@ -89,7 +89,7 @@ def run_benchmarks(
 def _load(model: Path | None) -> Rig | None:
     if model is None:
         return None
-    from harness.formats.load import load_model
+    from skin_rigs.formats.load import load_model
 
     return load_model(model)
 

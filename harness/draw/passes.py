@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from harness.draw.camera import Stage
 from harness.draw.sources import Source
 from harness.errors import WrongResult
-from harness.rig.rig import triangles_of
 from skin_kernels.arrays import Floats
 from skin_kernels.gl.api import check_errors, gl
 from skin_kernels.gl.objects import Objects, Program, address, shader_text
+from skin_rigs.rig import triangles_of
 
 TILE = 128  # Pixels a side: the raster work is small, and the same for every kernel.
 _PIXELS_ALLOWED_TO_DIFFER = 0.01  # Of those covered. Rounding can move an edge across a pixel's centre.

@@ -10,13 +10,13 @@ from harness.draw.camera import orbit, stage_for
 from harness.draw.pacing import Pacer
 from harness.draw.passes import staged_program
 from harness.draw.uploads import source_for
-from harness.rig.crowd import crowd_palettes
-from harness.rig.rig import Clip, Rig
+from harness.poses.crowd import crowd_palettes
 from skin_kernels import create
 from skin_kernels.arrays import Floats
 from skin_kernels.gl.api import check_errors, gl, integer
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.objects import Objects, address
+from skin_rigs.rig import Clip, Rig
 
 YAW, PITCH = 0.5, 0.2
 BACKGROUND = (0.16, 0.18, 0.22)

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from harness.rig.rig import triangles_of
 from skin_kernels import Mesh
 from skin_kernels.arrays import Floats
 from skin_kernels.gl.api import gl
@@ -14,6 +13,7 @@ from skin_kernels.gl.objects import Objects, Program, address, defines, float_at
 from skin_kernels.gl.skinned_buffer import SkinnedBuffer
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
 from skin_kernels.reference import reference_chunks
+from skin_rigs.rig import triangles_of
 
 
 class Source(ABC):

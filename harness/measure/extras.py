@@ -10,11 +10,11 @@ import numpy as np
 
 from harness.errors import WrongResult
 from harness.measure.machine import available_memory
-from harness.rig.crowd import crowd_times
-from harness.rig.rig import Clip, Skeleton
+from harness.poses.crowd import crowd_times
 from reports.schema import Bandwidth, Posing
 from skin_kernels.arrays import aligned_zeros
 from skin_kernels.cpu.cores import available_threads
+from skin_rigs.rig import Clip, Skeleton
 
 _SAMPLES = 5
 # What a plain kernel moves at 1,000 to 4 million vertices: from in the cache to far beyond it.
@@ -26,7 +26,7 @@ def time_posing(
     character: str, skeleton: Skeleton, clip: Clip, crowds: Iterable[int], process: int
 ) -> tuple[list[Posing], list[str]]:
     """The series, and a note for each that could not be had."""
-    from harness.rig.posers import MAX_KEYS, POSERS
+    from harness.poses.posers import MAX_KEYS, POSERS
 
     if sum(len(track.times) for track in clip.tracks) > MAX_KEYS:
         return [], [f"Posing is not timed: the clip has more than {MAX_KEYS:,} keys."]

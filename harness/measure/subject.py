@@ -8,14 +8,14 @@ from harness.draw.ordering import cache_ordered
 from harness.errors import InputError
 from harness.measure.cases import Case
 from harness.measure.workload import Workload
-from harness.rig import humanoid
-from harness.rig.crowd import benchmark_clip, crowd_palettes
-from harness.rig.reshape import copies_for, repeated, shuffled
-from harness.rig.rig import Rig, triangles_of
-from harness.rig.statistics import bones_per_block
+from harness.poses import humanoid
+from harness.poses.crowd import benchmark_clip, crowd_palettes
+from harness.poses.reshape import copies_for, repeated, shuffled
+from harness.poses.statistics import bones_per_block
 from reports.schema import Character
 from skin_kernels import Mesh
 from skin_kernels.arrays import Floats
+from skin_rigs.rig import Rig, triangles_of
 
 _POSES, _POSE_BYTES = 8, 2**26
 

@@ -10,12 +10,12 @@ from harness.errors import InputError
 from harness.measure.cases import Case
 from harness.measure.request import AXES, Request, recorded_name
 from harness.measure.subject import Subject
-from harness.rig import humanoid
-from harness.rig.rig import triangles_of
+from harness.poses import humanoid
 from reports.schema import FLOOR, Params, Unmeasured
 from skin_kernels import kernel_names
 from skin_kernels.cpu.cores import available_threads
 from skin_kernels.registry import runs_on_gl
+from skin_rigs.rig import triangles_of
 
 MAX_CASES = 5_000
 _SHORT_RUN = 12  # Cases. So few can afford more processes and rounds.

@@ -12,9 +12,9 @@ from harness.measure.record import extend_series
 from harness.measure.subject import Subject
 from harness.measure.survey import PATIENCE, Survey
 from harness.measure.worker import Worker, WorkerFailed
-from harness.rig.rig import Clip, Rig, triangles_of
 from reports.schema import Conditions, Run
 from skin_kernels import KernelUnavailable
+from skin_rigs.rig import Clip, Rig, triangles_of
 
 _PICTURE_PIXELS = 300
 

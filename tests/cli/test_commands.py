@@ -6,9 +6,9 @@ import pytest
 from reports.result_file import save
 from skin_kernels.registry import BUILT_IN, runs_on_gl
 from tests.conftest import why_no_gl
-from tests.formats.expected import assert_matches, expectation
-from tests.formats.writing import POSITIONS, TURNED, Gltf
 from tests.report import made_up
+from tests.rigs.expected import assert_matches, expectation
+from tests.rigs.writing import POSITIONS, TURNED, Gltf
 
 
 @pytest.mark.parametrize(

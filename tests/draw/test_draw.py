@@ -12,7 +12,7 @@ from harness.measure.request import Request
 from harness.measure.subject import Subject
 from harness.measure.suites import make_plan
 from harness.measure.trial import Trial
-from harness.rig.humanoid import build_humanoid
+from harness.poses.humanoid import build_humanoid
 
 pytestmark = pytest.mark.gl
 SUBJECT = Subject()

@@ -71,7 +71,7 @@ def test_every_method_in_another_build(build):
     choose = f"assert target.LANES == {lanes}" if environment else f"target.LANES = {lanes}"
     script = (
         f"from skin_kernels.cpu.simd import target; {choose}; import pytest; raise SystemExit(pytest.main("
-        "['-q', '-p', 'no:cacheprovider', 'tests/kernels/test_simd.py::TestEveryMethod', 'tests/rig/test_posers.py']))"
+        "['-q', '-p', 'no:cacheprovider', 'tests/kernels/test_simd.py::TestEveryMethod', 'tests/harness/poses/test_posers.py']))"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT, env=os.environ | environment, capture_output=True, text=True

@@ -1,0 +1,1 @@
+"""The built-in character, the poses of crowds, and the posers that are timed."""

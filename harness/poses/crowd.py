@@ -1,0 +1,51 @@
+"""The poses that kernels are timed in: every instance in its own, and a new one at every step."""
+
+import numpy as np
+
+from harness.errors import InputError
+from harness.poses.motion import generated_clip
+from harness.poses.reshape import thinned
+from skin_kernels.arrays import Doubles, Floats, aligned_zeros
+from skin_kernels.reference import TOLERANCE, skin_reference
+from skin_rigs.hierarchy import checked_palettes, looped, pose
+from skin_rigs.rig import Clip, Rig
+
+_NODES_AT_A_TIME = 200_000
+
+
+def benchmark_clip(rig: Rig, index: int | None) -> tuple[Clip, str]:
+    """The clip, and words for the report. It must move the mesh, or stale output could not be caught."""
+    for number in range(len(rig.clips)) if index is None else [index]:
+        clip = rig.clips[number]
+        if _moves(rig, clip):
+            return clip, f"clip {number} ({clip.name})" if clip.name else f"clip {number}"
+    if index is not None:
+        raise InputError(
+            f"clip {index} of {rig.name} does not move the mesh, so stale output would pass; pick another"
+        )
+    reason = "no clip moves the mesh" if rig.clips else "the model has no clips"
+    return generated_clip(rig.skeleton), f"generated: {reason}"
+
+
+def crowd_times(clip: Clip, instances: int, step: int) -> Doubles:
+    """Irrational strides, so that no two instances or steps meet."""
+    phases = 0.21 + np.arange(instances) * 0.7548776662466927 + step * 0.3819660112501051
+    return looped(clip, phases * (clip.end - clip.start))
+
+
+def crowd_palettes(rig: Rig, clip: Clip, instances: int, step: int) -> Floats:
+    times, palettes = crowd_times(clip, instances, step), aligned_zeros((instances, rig.skeleton.bones, 3, 4))
+    batch = max(1, _NODES_AT_A_TIME // max(len(rig.skeleton.parents), rig.skeleton.bones))
+    for first in range(0, instances, batch):
+        span = slice(first, first + batch)
+        palettes[span] = checked_palettes(rig.mesh, pose(rig.skeleton, clip, times[span]))
+    return palettes
+
+
+def _moves(rig: Rig, clip: Clip) -> bool:
+    sample = thinned(rig.mesh, 5_000)
+    positions, _ = skin_reference(
+        sample, np.concatenate([crowd_palettes(rig, clip, 1, step) for step in (0, 1)])
+    )
+    scale = max(np.abs(positions).max(), np.abs(sample.positions).max())
+    return bool(np.abs(positions[0] - positions[1]).max() > 10 * TOLERANCE * scale)

@@ -1,0 +1,165 @@
+"""The built-in character: the same on every machine, at any size. docs/characters.md describes it."""
+
+import heapq
+import io
+import math
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from harness.errors import InputError
+from harness.poses import anatomy
+from harness.poses.anatomy import Segment
+from harness.poses.motion import humanoid_clips
+from harness.poses.statistics import bones_per_block
+from harness.poses.surface import PATCH, Patches, patch_grids, patch_triangles, tube_patches
+from skin_kernels import Mesh
+from skin_rigs.rig import Rig, Skeleton, Surface, triangles_of
+
+IDENTITY = "humanoid"  # Results pair by it, so any change to the mesh or the clips needs a new one.
+VERTICES, BONES, INFLUENCES = 10_000, 64, 4
+_RANGES = {"vertices": (1_000, 10_000_000), "bones": (1, 4_096), "influences": (1, 32)}
+_BLOCK_BONES_PER_INFLUENCE = 2.24  # CesiumMan's ratio of bones per block to influences per vertex.
+
+
+def check_shape(vertices: int, bones: int = BONES, influences: int = INFLUENCES) -> None:
+    for (name, (least, most)), value in zip(_RANGES.items(), (vertices, bones, influences), strict=True):
+        if not least <= value <= most:
+            raise InputError(f"the built-in character takes {least:,} to {most:,} {name}, not {value:,}")
+
+
+def true_vertices(vertices: int) -> int:
+    """The count that a request gives, without building it."""
+    return sum(map(math.prod, patch_grids(anatomy.tubes(), vertices))) * PATCH**2
+
+
+def build_humanoid(vertices: int = VERTICES, bones: int = BONES, influences: int = INFLUENCES) -> Rig:
+    check_shape(vertices, bones, influences)
+    plan, tubes = _with_bone_count(bones), anatomy.tubes()
+    parents = {segment.name: segment.parent for segment in anatomy.segments()}
+    pieces = []
+    for tube, grid in zip(tubes, patch_grids(tubes, vertices), strict=True):
+        line = [tube.bone]
+        while parents[line[-1]]:
+            line.append(parents[line[-1]])
+        lineage = {bone.name for bone in plan if bone.name.partition("/")[0] in line}
+        pieces.append(tube_patches(tube, grid, plan, lineage, influences))
+    mesh, skeleton = _mesh(pieces), _skeleton(plan)
+    clips = humanoid_clips(skeleton, [bone.name for bone in plan])
+    surface = Surface(0, len(triangles_of(mesh)), texture=_texture())
+    return Rig("built-in", IDENTITY, mesh, skeleton, clips, (surface,))
+
+
+def _with_bone_count(count: int) -> list[Segment]:
+    """Fewer bones drop the last ones. More cut up the longest, as twist bones do."""
+    whole = anatomy.segments()[:count]
+    lengths = [round(math.dist(bone.head, bone.tail), 6) for bone in whole]
+    cuts = ((-length / pieces, index) for index, length in enumerate(lengths) for pieces in range(1, count))
+    extra = np.bincount(
+        [index for _, index in heapq.nsmallest(count - len(whole), cuts)], minlength=len(whole)
+    )
+    plan: list[Segment] = []
+    last_piece = {"": ""}
+    for bone, pieces in zip(whole, extra + 1, strict=True):
+        points = [tuple(point) for point in np.linspace(bone.head, bone.tail, pieces + 1).tolist()]
+        # Legs hang from the top of the hips; all else continues from its parent's end.
+        parent = bone.parent if bone.name.endswith("thigh") else last_piece[bone.parent]
+        for piece in range(pieces):
+            name = f"{bone.name}/{piece}/" if piece else bone.name
+            plan.append(replace(bone, name=name, parent=parent, head=points[piece], tail=points[piece + 1]))
+            parent = last_piece[bone.name] = name
+    return plan
+
+
+def _skeleton(plan: list[Segment]) -> Skeleton:
+    index = {"": -1} | {bone.name: number for number, bone in enumerate(plan)}
+    parents = np.array([index[bone.parent] for bone in plan], np.int32)
+    heads = np.array([bone.head for bone in plan])
+    inverse_binds = np.tile(np.eye(3, 4), (len(plan), 1, 1))
+    inverse_binds[:, :, 3] = -heads
+    return Skeleton(
+        parents=parents,
+        translations=heads - np.where(parents[:, None] >= 0, heads[parents], 0),
+        rotations=np.tile([0.0, 0.0, 0.0, 1.0], (len(plan), 1)),
+        scales=np.ones_like(heads),
+        bone_nodes=np.arange(len(plan), dtype=np.int32),
+        inverse_binds=inverse_binds,
+    )
+
+
+def _mesh(pieces: list[Patches]) -> Mesh:
+    def by_row(name: str) -> NDArray[Any]:
+        values = np.concatenate([getattr(piece, name) for piece in pieces])
+        return values.reshape(-1, PATCH, values.shape[-1])
+
+    rows = _row_order(by_row("joints"), by_row("weights"))
+    arrays = {
+        field.name: by_row(field.name)[rows].reshape(len(rows) * PATCH, -1) for field in fields(Patches)
+    }
+    places = (np.argsort(rows)[:, None] * PATCH + np.arange(PATCH)).astype(np.uint32).reshape(-1, PATCH**2)
+    places = places[np.argsort(places[:, 0])]
+    return Mesh(**arrays, triangles=places[:, patch_triangles()].reshape(-1, 3))
+
+
+def _row_order(joints: NDArray[Any], weights: NDArray[Any]) -> NDArray[np.intp]:
+    """An order of the patches' rows with as many bones per block as a real character has.
+
+    A fine mesh in its natural order would have hardly more bones in a block than in a vertex, which flatters
+    block methods. So a share of the patches is scattered, and those alternate their rows in pairs.
+    """
+    patches = len(joints) // PATCH
+    random = np.random.RandomState(1)  # The one generator whose stream numpy promises to keep.
+    by_turn = random.permutation(patches)
+
+    def order(share: float) -> NDArray[np.intp]:
+        mixed = by_turn[: int(share * patches / 2) * 2]
+        place = np.arange(patches)
+        place[mixed[1::2]] = place[mixed[::2]] = random.permutation(patches)[: len(mixed) // 2]
+        # Sort by the patch's place, then by the row: a pair shares a place, so its rows alternate.
+        paired = np.zeros(patches, int)
+        paired[mixed] = 1
+        return np.argsort(((2 * place + paired)[:, None] * PATCH + np.arange(PATCH)).ravel(), kind="stable")
+
+    def measured(share: float) -> float:
+        rows = order(share)
+        if len(rows) > 32_000:
+            rows = rows[: len(rows) // 160 * 160].reshape(-1, 160)[:: len(rows) // 32_000].ravel()
+        return bones_per_block(*(values[rows].reshape(len(rows) * PATCH, -1) for values in (joints, weights)))
+
+    wanted = _BLOCK_BONES_PER_INFLUENCE * np.count_nonzero(weights) / (len(weights) * PATCH)
+    low, high = 0.0, 1.0
+    for _ in range(6):
+        middle = (low + high) / 2
+        low, high = (middle, high) if measured(middle) < wanted else (low, middle)
+    return order(high)
+
+
+def _texture() -> bytes:
+    size = 128
+    skin, hair = (226, 172, 134), (74, 48, 34)
+    colours = [skin, skin, skin, (38, 122, 176), (58, 64, 86), (214, 96, 44)]
+    image = Image.new("RGB", (2 * size, size * len(colours)))
+    draw = ImageDraw.Draw(image)
+
+    def patch(band: int, left: float, top: float, right: float, bottom: float, colour: Any) -> None:
+        draw.rectangle(
+            (2 * size * left, size * (band + top), 2 * size * right, size * (band + bottom)), colour
+        )
+
+    for band, colour in enumerate(colours):
+        patch(band, 0, 0, 1, 1, colour)
+    patch(anatomy.FACE, 0, 0, 1, 0.24, hair)
+    patch(anatomy.FACE, 0.22, 0, 0.78, 0.58, hair)
+    for left in (0.04, 0.925):
+        patch(anatomy.FACE, left, 0.39, left + 0.035, 0.44, hair)
+    for left in (0, 0.955):
+        patch(anatomy.FACE, left, 0.59, left + 0.045, 0.605, (168, 84, 76))
+    patch(anatomy.ARM, 0, 0.62, 1, 0.99, colours[anatomy.SHIRT])
+    patch(anatomy.SHIRT, 0, 0.3, 1, 0.38, (236, 236, 228))
+    patch(anatomy.SHIRT, 0, 0.74, 1, 1, colours[anatomy.TROUSERS])
+    encoded = io.BytesIO()
+    image.save(encoded, "PNG")
+    return encoded.getvalue()

@@ -1,1 +1,0 @@
-"""Skeletons, clips, posing and the built-in character."""

@@ -1,0 +1,1 @@
+"""Load a character and pose it."""

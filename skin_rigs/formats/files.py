@@ -1,0 +1,79 @@
+"""Reading a model's file and those that it refers to, all of them local."""
+
+import hashlib
+import unicodedata
+from codecs import BOM_UTF8
+from pathlib import Path, PurePosixPath
+
+from skin_rigs.errors import ModelError
+from skin_rigs.formats import limits
+
+
+class Files:
+    """Keeps a hash of what decides the work: the model, its buffers and its animations, but no texture."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._hash = hashlib.sha256()
+        self._total = 0
+
+    @property
+    def digest(self) -> str:
+        return self._hash.hexdigest()[:12]
+
+    def read(self, path: Path, *, hashed: bool = True) -> bytes:
+        called = "" if path == self.path else f"{path.name}: "
+        try:
+            if not path.is_file():
+                raise ModelError(called + ("not a file" if path.exists() else "there is no such file"))
+            self._total += path.stat().st_size
+            limits.check("bytes in its files", self._total, limits.FILE_BYTES)
+            content = path.read_bytes()
+        except OSError as error:
+            raise ModelError(f"{called}cannot be read: {error.strerror}") from error
+        if not content:
+            raise ModelError(f"{called}the file is empty")
+        if content.removeprefix(BOM_UTF8).startswith(b"version https://git-lfs"):
+            raise ModelError(f"{called}a Git LFS pointer, not the file itself; run `git lfs pull`")
+        if hashed:
+            self._hash.update(plain_text(content))
+        return content
+
+    def beside(self, reference: str) -> Path | None:
+        """The file that a relative reference means, as it would be found on Windows or macOS too."""
+        relative = PurePosixPath(reference.replace("\\", "/"))
+        if relative.is_absolute() or ":" in reference or "\0" in reference:  # Might name another machine.
+            return None
+        path = self.path.parent
+        try:
+            for name in relative.parts:
+                if not (path / name).exists():
+                    alike = [entry.name for entry in path.iterdir() if _folded(entry.name) == _folded(name)]
+                    if len(alike) != 1:
+                        return None
+                    name = alike[0]
+                path /= name
+        except OSError:
+            return None
+        return path
+
+    def texture(self, reference: str) -> bytes | None:
+        """A texture by its path or, since exporters record their own machine's, by its name alone."""
+        path = self.beside(reference) or self.beside(reference.replace("\\", "/").rpartition("/")[2])
+        try:
+            return self.read(path, hashed=False) if path else None
+        except ModelError:
+            return None
+
+
+def is_text(content: bytes) -> bool:
+    return b"\0" not in content[:1024]
+
+
+def plain_text(content: bytes) -> bytes:
+    """Text without the byte-order mark and line ends that an editor or Git may have given it."""
+    return content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n") if is_text(content) else content
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

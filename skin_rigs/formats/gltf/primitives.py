@@ -1,0 +1,119 @@
+"""A skinned primitive as a part of the model."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skin_rigs.errors import ModelError
+from skin_rigs.formats import limits
+from skin_rigs.formats.gltf.accessors import Accessors
+from skin_rigs.formats.gltf.buffers import Buffers
+from skin_rigs.formats.gltf.draco import decode_all
+from skin_rigs.formats.gltf.schema import Document, Material, Primitive, TextureInfo, pick
+from skin_rigs.formats.model import Bone, Part
+
+_TRIANGLES, _STRIP, _FAN = 4, 5, 6
+
+
+class Primitives:
+    def __init__(
+        self, document: Document, buffers: Buffers, accessors: Accessors, used: list[Primitive]
+    ) -> None:
+        self._document, self._buffers, self._accessors = document, buffers, accessors
+        self.lacks_textures = False
+        claimed = sum(pick(document.accessors, p.attributes["POSITION"], "accessor").count for p in used)
+        limits.check("skinned vertices", claimed, limits.VERTICES)
+        views = {p.extensions.draco.buffer_view for p in used if p.extensions and p.extensions.draco}
+        self._draco = decode_all({view: bytes(buffers.view(view)) for view in views})
+
+    def part(self, primitive: Primitive, bones: tuple[Bone, ...], morph_weights: list[float]) -> Part:
+        decoded, faces = self._decompressed(primitive)
+        positions = self._accessors.read(primitive.attributes["POSITION"], "VEC3", decoded.get("POSITION"))
+
+        def attribute(name: str, kind: str, target: dict[str, int] | None = None) -> NDArray[Any]:
+            indices = target or primitive.attributes
+            if name not in indices:
+                raise ModelError(f"a skinned primitive lacks {name}")
+            values = self._accessors.read(indices[name], kind, None if target else decoded.get(name))
+            if len(values) != len(positions):
+                raise ModelError(
+                    f"a primitive has {len(positions):,} positions, but {len(values):,} of {name}"
+                )
+            self._buffers.charge(values.nbytes)
+            return values
+
+        def morphed(name: str) -> NDArray[Any]:
+            values = attribute(name, "VEC3")
+            for weight, target in zip(morph_weights, primitive.targets, strict=False):
+                if weight and name in target:
+                    values = values + weight * attribute(name, "VEC3", target)
+            return values
+
+        names = " ".join(primitive.attributes)
+        sets = sorted(set(re.findall(r"\b(?:JOINTS|WEIGHTS)_(\d+)\b", names)))
+        colour, texture, info = self._look(primitive)
+        texcoord_set = f"TEXCOORD_{info.tex_coord if info else 0}"
+        has_texcoords = texcoord_set in primitive.attributes
+        return Part(
+            positions=morphed("POSITION"),
+            normals=morphed("NORMAL") if "NORMAL" in primitive.attributes else None,
+            texcoords=_transformed(attribute(texcoord_set, "VEC2"), info) if has_texcoords else None,
+            triangles=self._triangles(primitive, len(positions))
+            if faces is None
+            else faces.astype(np.uint32),
+            joints=np.hstack([attribute(f"JOINTS_{number}", "VEC4") for number in sets]),
+            weights=np.hstack([attribute(f"WEIGHTS_{number}", "VEC4") for number in sets]),
+            bones=bones,
+            anchor=bones[0],
+            colour=colour,
+            texture=texture,
+        )
+
+    def _decompressed(self, primitive: Primitive) -> tuple[dict[str, NDArray[Any]], NDArray[Any] | None]:
+        if not (draco := primitive.extensions and primitive.extensions.draco):
+            return {}, None
+        attributes, faces = self._draco[draco.buffer_view]
+        if missing := [name for name, key in draco.attributes.items() if attributes.get(key) is None]:
+            raise ModelError(f"its Draco data lacks {missing[0]}")
+        return {name: attributes[key] for name, key in draco.attributes.items()}, faces
+
+    def _triangles(self, primitive: Primitive, vertices: int) -> NDArray[np.uint32]:
+        if primitive.indices is None:
+            indices = np.arange(vertices, dtype=np.uint32)
+        else:
+            indices = self._accessors.read(primitive.indices, "SCALAR")[:, 0]
+        self._buffers.charge(len(indices) * (4 if primitive.mode == _TRIANGLES else 12))
+        indices = indices.astype(np.uint32)
+        if primitive.mode == _TRIANGLES:
+            return indices[: len(indices) // 3 * 3].reshape(-1, 3)
+        if primitive.mode not in (_STRIP, _FAN) or len(indices) < 3:
+            return np.zeros((0, 3), np.uint32)  # Points and lines are skinned, but not drawn.
+        if primitive.mode == _FAN:
+            return np.stack([indices[1:-1], indices[2:], np.full(len(indices) - 2, indices[0])], axis=1)
+        strip = np.stack([indices[:-2], indices[1:-1], indices[2:]], axis=1)
+        strip[1::2] = strip[1::2][:, [0, 2, 1]]
+        return strip
+
+    def _look(
+        self, primitive: Primitive
+    ) -> tuple[tuple[float, float, float], bytes | None, TextureInfo | None]:
+        document, index = self._document, primitive.material
+        material = Material() if index is None else pick(document.materials, index, "material")
+        pbr, image = material.pbr_metallic_roughness, None
+        if info := pbr.base_color_texture:
+            with suppress(ModelError):  # A texture changes no figure, so a broken one only gets a note.
+                texture = pick(document.textures, info.index, "texture")
+                texture = (texture.extensions and texture.extensions.webp) or texture
+                image = None if texture.source is None else self._buffers.image(texture.source)
+            self.lacks_textures |= image is None
+        return pbr.base_color_factor[:3], image, info
+
+
+def _transformed(texcoords: NDArray[Any], info: TextureInfo | None) -> NDArray[Any]:
+    if not (transform := info and info.extensions and info.extensions.transform):
+        return texcoords
+    cosine, sine = np.cos(transform.rotation), np.sin(transform.rotation)
+    return texcoords * transform.scale @ np.array([[cosine, -sine], [sine, cosine]]) + transform.offset

@@ -1,0 +1,17 @@
+"""The sizes past which a model is refused. docs/models.md lists them."""
+
+from skin_rigs.errors import ModelError
+
+FILE_BYTES = 2**30
+JSON_BYTES = 2**27
+DECODED_BYTES = 2**31  # Of all arrays together, which a small file can claim many times over.
+VERTICES = 10_000_000
+TRIANGLES = 25_000_000
+INFLUENCE_SLOTS = 100_000_000  # Vertices times the influences of the vertex with most.
+NODES = 100_000
+PARTS = 50_000
+
+
+def check(what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise ModelError(f"too large: {count:,} {what}, and the limit is {limit:,}")

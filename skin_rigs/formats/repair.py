@@ -1,0 +1,133 @@
+"""The repairs that every model gets, whichever reader found it, each with a note for the user."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skin_kernels import Mesh
+from skin_kernels.mesh import MAX_BONES
+from skin_rigs.errors import ModelError
+from skin_rigs.formats import limits
+from skin_rigs.formats.model import Bone, Model, Part, check_finite
+from skin_rigs.formats.skeleton import build_skeleton
+from skin_rigs.hierarchy import checked_palettes, pose
+from skin_rigs.normals import smooth_normals
+from skin_rigs.rig import Rig, Surface
+
+_ROUNDING = 0.01  # A sum of weights further than this from 1 is worth a note. 8-bit weights come within it.
+_NOTES = {
+    "renormalised": "Renormalised the weights of {:,} vertices whose sum was not 1.",
+    "unweighted": "{:,} vertices have no weight. They move rigidly: in glTF with their skin's first joint, "
+    "in other formats with their mesh's node.",
+    "normals": "Generated normals for {:,} vertices that have none.",
+    "unskinned": "Left out meshes with no skin: {:,}.",
+}
+
+
+class _Palette:
+    """One entry for each distinct pair of a node and an inverse bind matrix."""
+
+    def __init__(self) -> None:
+        self.bones: list[Bone] = []
+        self._entries: dict[tuple[int, bytes], int] = {}
+        self._skins: dict[int, NDArray[np.uint16]] = {}
+
+    def entry(self, bone: Bone) -> int:
+        entry = self._entries.setdefault((bone.node, bone.inverse_bind.tobytes()), len(self.bones))
+        if entry == len(self.bones):
+            self.bones.append(bone)
+            limits.check("bones", len(self.bones), MAX_BONES)
+        return entry
+
+    def entries(self, skin: tuple[Bone, ...]) -> NDArray[np.uint16]:
+        if id(skin) not in self._skins:
+            self._skins[id(skin)] = np.array([self.entry(bone) for bone in skin], np.uint16)
+        return self._skins[id(skin)]
+
+
+def repaired(model: Model, name: str, identity: str) -> Rig:
+    if not model.parts:
+        raise ModelError("it has no skin: no mesh in its scene is bound to bones")
+    check_size(model.parts)
+    palette, counts = _Palette(), Counter(unskinned=model.unskinned_meshes)
+    parts = [_with_normals(_with_unit_weights(part, palette, counts), counts) for part in model.parts]
+    skeleton, clips = build_skeleton(model.nodes, palette.bones, model.clips)
+    notes = [note.format(counts[key]) for key, note in _NOTES.items() if counts[key]] + model.notes
+    if still := [str(index) for index, clip in enumerate(clips) if clip.end == clip.start]:
+        notes.append(f"Clips of no length hold a constant pose: {', '.join(still)}.")
+    ends = np.cumsum([len(part.triangles) for part in parts]).tolist()
+    surfaces = tuple(
+        Surface(end - len(part.triangles), len(part.triangles), part.colour, part.texture)
+        for part, end in zip(parts, ends, strict=True)
+    )
+    rig = Rig(name, identity, _joined(parts), skeleton, clips, surfaces, tuple(dict.fromkeys(notes)))
+    checked_palettes(rig.mesh, pose(skeleton, None, 0.0))
+    return rig
+
+
+def check_size(parts: list[Part]) -> None:
+    vertices = sum(len(part.positions) for part in parts)
+    limits.check("skinned vertices", vertices, limits.VERTICES)
+    limits.check("triangles", sum(len(part.triangles) for part in parts), limits.TRIANGLES)
+    limits.check("influence slots", vertices * max(p.joints.shape[1] for p in parts), limits.INFLUENCE_SLOTS)
+
+
+def _with_unit_weights(part: Part, palette: _Palette, counts: Counter[str]) -> Part:
+    """The part with weights that sum to 1, and with joints that index the whole model's palette."""
+    weights: NDArray[Any] = part.weights.astype(np.float32)
+    sums = weights.sum(axis=1, keepdims=True)
+    check_finite("the weights", sums)
+    if (weights < -1e-4 * np.abs(sums)).any():
+        raise ModelError(f"it has a negative weight, {weights.min():g}")
+    weights[weights < 0] = 0
+    joints = np.where(weights > 0, part.joints, 0)
+    if joints.min() < 0 or joints.max() >= len(part.bones):
+        bad = joints.min() if joints.min() < 0 else joints.max()
+        raise ModelError(f"a weighted joint is out of range: {bad:g} in a skin of {len(part.bones)} joints")
+    joints = palette.entries(part.bones)[joints.astype(np.intp)]
+    if (unweighted := sums[:, 0] == 0).any():
+        joints[unweighted, 0], weights[unweighted, 0] = palette.entry(part.anchor), 1
+    counts["unweighted"] += int(unweighted.sum())
+    counts["renormalised"] += int((np.abs(sums[~unweighted] - 1) > _ROUNDING).sum())
+    weights /= weights.sum(axis=1, keepdims=True)
+    if weights.shape[1] > 4:  # Past an engine's usual four slots, those that no vertex needs are dropped.
+        slots = max(4, np.count_nonzero(weights, axis=1).max())
+        used_first = np.argsort(weights == 0, axis=1, kind="stable")[:, :slots]
+        joints, weights = (np.take_along_axis(values, used_first, axis=1) for values in (joints, weights))
+    return replace(part, joints=joints, weights=weights)
+
+
+def _with_normals(part: Part, counts: Counter[str]) -> Part:
+    check_finite("the positions", part.positions.astype(np.float32, copy=False))
+    if part.triangles.size and part.triangles.max() >= len(part.positions):
+        raise ModelError(f"a triangle uses vertex {part.triangles.max()} of {len(part.positions)}")
+    if part.normals is not None:
+        check_finite("the normals", part.normals.astype(np.float32, copy=False))
+        return part
+    counts["normals"] += len(part.positions)
+    return replace(part, normals=smooth_normals(part.positions, part.triangles))
+
+
+def _joined(parts: list[Part]) -> Mesh:
+    slots = max(part.joints.shape[1] for part in parts)
+    firsts = np.cumsum([0] + [len(part.positions) for part in parts], dtype=np.uint32)
+
+    def widened(values: NDArray[Any]) -> NDArray[Any]:
+        return np.pad(values, [(0, 0), (0, slots - values.shape[1])])
+
+    def texcoords(part: Part) -> NDArray[Any]:
+        """Only pictures use them, so a missing or broken one is no reason to refuse."""
+        given = np.zeros((len(part.positions), 2)) if part.texcoords is None else part.texcoords
+        return np.nan_to_num(given.astype(np.float32), posinf=0, neginf=0)
+
+    return Mesh(
+        np.concatenate([part.positions for part in parts]),
+        np.concatenate([part.normals for part in parts]),
+        np.concatenate([widened(part.joints) for part in parts]),
+        np.concatenate([widened(part.weights) for part in parts]),
+        triangles=np.concatenate([p.triangles + first for p, first in zip(parts, firsts, strict=False)]),
+        texcoords=np.concatenate([texcoords(part) for part in parts]),
+    )

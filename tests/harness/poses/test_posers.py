@@ -1,0 +1,52 @@
+"""The vector posers against the float64 methods."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+
+from harness.poses.posers import HierarchyPoser, TwoFramePoser
+from skin_rigs import hierarchy, two_frame
+from skin_rigs.rig import Clip, Skeleton, Track
+
+
+def random_rig(random, nodes=6):
+    parents = np.array([random.integers(-1, node) if node else -1 for node in range(nodes)], np.int32)
+    rest = (
+        random.normal(size=(nodes, 3)),
+        Rotation.random(nodes, random).as_quat(),
+        random.uniform(0.5, 1.5, (nodes, 3)),
+    )
+    skeleton = Skeleton(
+        parents, *rest, random.integers(nodes, size=5).astype(np.int32), random.normal(size=(5, 3, 4))
+    )
+    tracks = []
+    for node in range(1, nodes):
+        for channel, width in {"translation": 3, "rotation": 4, "scale": 3}.items():
+            times = np.sort(random.choice(np.linspace(-1, 2, 13), random.integers(1, 7)))  # Some coincide.
+            tracks.append(
+                Track(
+                    node,
+                    channel,
+                    random.choice(["STEP", "LINEAR"]),
+                    times,
+                    random.normal(size=(len(times), width)),
+                )
+            )
+    return skeleton, Clip("", -1.0, 2.0, tuple(tracks))
+
+
+@given(seed=st.integers(0, 10**6), instances=st.integers(1, 40))
+def test_both_posers_match_float64(seed, instances):
+    random = np.random.default_rng(seed)
+    skeleton, clip = random_rig(random)
+    times = np.append(random.uniform(-1, 2, instances - 1), 5)
+    exact = hierarchy.pose(skeleton, clip, times)
+    assert HierarchyPoser(skeleton, clip, instances).pose(times) == pytest.approx(
+        exact, abs=1e-4 * np.abs(exact).max()
+    )
+    exact = two_frame.palettes_of(two_frame.sample(two_frame.bake(skeleton, clip), times))
+    assert TwoFramePoser(skeleton, clip, instances).pose(times) == pytest.approx(
+        exact, abs=1e-4 * np.abs(exact).max()
+    )

@@ -1,0 +1,70 @@
+"""Real files, against positions from other programs."""
+
+import numpy as np
+import pytest
+
+from harness.poses.crowd import benchmark_clip
+from skin_rigs.errors import ModelError
+from skin_rigs.formats.load import load_model
+from tests.rigs.expected import assert_matches, expectation, names_in, posed
+
+
+@pytest.mark.parametrize("name", names_in("gltf") + names_in("assimp"))
+def test_expected_positions(shared, name):
+    expected = expectation(shared, name)
+    rig = load_model(shared / expected["model"])
+    for sample in expected["samples"]:
+        assert_matches(posed(rig, sample["clip"], sample["time"] or 0)[0], expected, sample)
+
+
+@pytest.mark.parametrize(
+    ("name", "note"),
+    [
+        ("assimp/BCN_Epileptic.X", ""),
+        ("assimp/SimpleCube.md5mesh", "Generated normals"),
+        ("assimp/Testwuson.X", "constant pose"),
+        ("assimp/WusonSMD.smd", "texture is missing"),
+        ("assimp/anim_test.x", "has no node"),
+        ("assimp/animation_with_skeleton.fbx", "Renormalised"),
+        ("assimp/huesitos.fbx", "cubic curves"),
+        ("assimp/library_animation_clips.dae", ""),
+        ("characters/Knight.glb", "meshes with no skin"),
+        ("characters/RobotExpressive.glb", "animated morph"),
+        ("ufbx/blender_293_half_skinned_7400_binary.fbx", "no weight"),
+        ("ufbx/max_transformed_skin_7500_binary.fbx", ""),
+        ("ufbx/maya_dq_weights_7500_binary.fbx", "dual quaternions"),
+        ("ufbx/maya_transformed_skin_7700_binary.fbx", ""),
+    ],
+)
+def test_it_loads_with_its_note_and_can_be_benchmarked(shared, name, note):
+    rig = load_model(shared / "models" / name)
+    assert note in " ".join(rig.notes)
+    assert rig.mesh.weights.sum(axis=1) == pytest.approx(1, abs=1e-5)
+    for clip in (None, *range(len(rig.clips))):
+        assert np.isfinite(posed(rig, clip, 0.3)).all()
+    assert benchmark_clip(rig, None)[0].tracks
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("khronos/InterpolationTest.glb", "no skin"),
+        ("ufbx/maya_game_sausage_6100_binary_combined.fbx", "old format version"),
+    ],
+)
+def test_it_is_refused_with_the_cause(shared, name, cause):
+    with pytest.raises(ModelError, match=cause):
+        load_model(shared / "models" / name)
+
+
+@pytest.mark.parametrize("name", ["anim_test.x", "WusonSMD.smd", "library_animation_clips.dae"])
+def test_a_text_model_as_windows_saves_it_and_cut_short(shared, tmp_path, name):
+    source, copy = shared / "models/assimp" / name, tmp_path / f"Hérös 猫 {name.upper()}"
+    content = source.read_bytes().replace(b"\r\n", b"\n")
+    copy.write_bytes(b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n"))
+    clean, saved = load_model(source), load_model(copy)
+    assert saved.identity == clean.identity
+    assert np.array_equal(posed(saved, 0, 0.2), posed(clean, 0, 0.2))
+    copy.write_bytes(content[: len(content) * 9 // 10])
+    with pytest.raises(ModelError, match=r"truncated|cannot read"):
+        load_model(copy)
