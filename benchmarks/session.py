@@ -7,18 +7,18 @@ from functools import cached_property, lru_cache
 import pytest
 
 from harness.cli.output import RESULTS, new_folder, publish
-from harness.measure import machine
-from harness.measure.cases import Case
-from harness.measure.costs import Admission
-from harness.measure.record import Record, new_results
-from harness.measure.request import Request
-from harness.measure.subject import Subject
-from harness.measure.suites import make_plan
-from harness.measure.surroundings import add_extras, conditions
-from harness.measure.survey import Survey, survey
-from harness.measure.trial import Trial
-from harness.measure.worker import reason_for
-from harness.measure.workload import Workload
+from harness.machine import description as machine
+from harness.machine.survey import Survey, survey
+from harness.plan.cases import Case
+from harness.plan.costs import Admission
+from harness.plan.request import Request
+from harness.plan.suites import make_plan
+from harness.plan.workloads import Subject
+from harness.run.record import Record, new_results
+from harness.run.side_measurements import add_extras, conditions
+from harness.run.worker import reason_for
+from harness.scenarios.verified_case import Trial
+from harness.scenarios.workload import Workload
 from reports import result_file
 from reports.schema import Results
 from reports.text import new_console

@@ -19,7 +19,7 @@ import numpy as np
 
 from benchmarks.race import Ratio, skinning, time_ratio
 from harness.errors import InputError
-from harness.measure.machine import describe_machine
+from harness.machine.description import describe_machine
 from harness.poses.crowd import crowd_palettes, crowd_times
 from harness.poses.humanoid import build_humanoid
 from harness.poses.posers import POSERS
@@ -151,8 +151,8 @@ def bandwidth_rows() -> Iterator[str]:
 
 def gpu_share(rig: Rig) -> Ratio | str:
     try:
-        from harness.measure.gl_scenarios import BufferCopy, GlSkin
-        from harness.measure.workload import Workload
+        from harness.scenarios.gl_scenarios import BufferCopy, GlSkin
+        from harness.scenarios.workload import Workload
         from skin_kernels.gl.context import ensure_context
 
         if ensure_context().is_software:

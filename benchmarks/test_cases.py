@@ -2,8 +2,8 @@
 
 import msgspec
 
-from harness.measure.timing import GPU_WARM_UP_SECONDS
-from harness.measure.trial import evictor
+from harness.scenarios.sampling import GPU_WARM_UP_SECONDS
+from harness.scenarios.verified_case import evictor
 
 
 def test_case(benchmark, bench_session, case):

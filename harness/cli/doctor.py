@@ -1,12 +1,13 @@
 """`skinbench doctor`."""
 
-from harness.measure import bench, machine
-from harness.measure.request import Request
-from harness.measure.subject import Subject
-from harness.measure.suites import make_plan
-from harness.measure.surroundings import conditions
-from harness.measure.survey import survey
-from harness.measure.worker import Worker, WorkerFailed
+from harness.machine import description as machine
+from harness.machine.survey import survey
+from harness.plan.request import Request
+from harness.plan.suites import make_plan
+from harness.plan.workloads import Subject
+from harness.run import in_worker as bench
+from harness.run.side_measurements import conditions
+from harness.run.worker import Worker, WorkerFailed
 from reports.cautions import cautions_for_machine
 from reports.facts import machine_facts
 from reports.text import printable

@@ -9,12 +9,12 @@ import numpy as np
 
 from harness.cli.output import check_output, writing
 from harness.errors import InputError
-from harness.measure.request import check_kernel
-from harness.measure.scenario import checked_error
-from harness.measure.worker import Worker, WorkerFailed
+from harness.plan.request import check_kernel
 from harness.poses.crowd import benchmark_clip
 from harness.poses.humanoid import build_humanoid
 from harness.poses.statistics import bones_per_block, influence_counts
+from harness.run.worker import Worker, WorkerFailed
+from harness.scenarios.scenario import checked_error
 from reports.text import printable
 from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.arrays import Doubles, Floats
@@ -98,7 +98,7 @@ def view_model(model: Path | None, screenshot: Path | None, clip: str | None, ke
     _print([f"Note: {note}" for note in rig.notes])
     try:
         if screenshot:
-            from harness.draw.picture import portrait_png
+            from harness.viewer.picture import portrait_png
 
             check_output(screenshot, ".png")
             picture = portrait_png(rig, first_clip, _SCREENSHOT_PIXELS, kernel)
@@ -106,7 +106,7 @@ def view_model(model: Path | None, screenshot: Path | None, clip: str | None, ke
                 screenshot.write_bytes(picture)
             _print([f"Wrote {screenshot}"])
         else:
-            from harness.viewer import show
+            from harness.viewer.window import show
 
             show(rig, first_clip, kernel)
     except (KernelUnavailable, ValueError) as error:

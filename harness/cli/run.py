@@ -11,15 +11,15 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from harness.cli.output import REPORT, RESULTS, check_folder, new_folder, publish, writing
 from harness.errors import InputError
-from harness.measure import bench
-from harness.measure.costs import expected_seconds
-from harness.measure.record import Record, new_results
-from harness.measure.request import Request, parse_list, recorded_name
-from harness.measure.runner import Runner
-from harness.measure.subject import Subject
-from harness.measure.suites import make_plan
-from harness.measure.survey import survey
-from harness.measure.worker import Worker, WorkerFailed
+from harness.machine.survey import survey
+from harness.plan.costs import expected_seconds
+from harness.plan.request import Request, parse_list, recorded_name
+from harness.plan.suites import make_plan
+from harness.plan.workloads import Subject
+from harness.run import in_worker as bench
+from harness.run.record import Record, new_results
+from harness.run.runner import Runner
+from harness.run.worker import Worker, WorkerFailed
 from reports import result_file
 from reports.schema import Results
 from reports.text import new_console, printable

@@ -1,0 +1,1 @@
+"""The machine: its description, devices, conditions and bandwidth."""

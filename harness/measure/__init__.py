@@ -1,1 +1,0 @@
-"""Cases, their verification and timing, and the processes that run them."""

@@ -1,0 +1,1 @@
+"""From a request to its cases, and what fits in the time and the memory."""

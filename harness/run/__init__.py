@@ -1,0 +1,1 @@
+"""Rounds, workers and the growing record."""

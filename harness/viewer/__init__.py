@@ -1,0 +1,1 @@
+"""The character on screen and as a picture."""

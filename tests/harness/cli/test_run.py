@@ -1,0 +1,202 @@
+"""`skinbench run` as a real process, and all that it must survive."""
+
+import getpass
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from reports.result_file import load
+from skin_kernels.registry import BUILT_IN
+from tests.conftest import ROOT, why_no_gl
+from tests.harness.cli.running import COMMAND, skinbench
+from tests.harness.viewer.test_viewer import wait_for
+
+ON_POSIX = pytest.mark.skipif(os.name != "posix", reason="needs signals")
+SMALL = ("run", "--kernels", "numpy", "--vertices", "1000")
+
+
+def test_every_kernel_in_every_scenario_among_modules_named_like_ours(tmp_path, build_library):
+    if why_no_gl():
+        pytest.skip(why_no_gl())
+    (tmp_path / "reports").mkdir()
+    for decoy in ("harness.py", "reports/__init__.py"):
+        (tmp_path / decoy).write_text("raise SystemExit('a decoy was imported')")
+    kernels = ",".join([*BUILT_IN, f"native:{build_library('mine')}"])
+    flags = [
+        "--kernels",
+        kernels,
+        "--scenarios",
+        "skin,draw,readback",
+        "--vertices",
+        "1000",
+        "--passes",
+        "2",
+        "--instances",
+        "2",
+    ]
+    done = skinbench("run", *flags, "--label", "[red]lab", cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    (folder,) = (tmp_path / "skinbench-results").iterdir()
+    results = load(folder / "results.json")
+    run, text = results.skinbench, (folder / "results.json").read_text()
+    assert len(results.benchmarks) + len(run.skipped) == 3 * 9 - 1
+    assert all("OpenGL 4.3" in case.reason for case in run.skipped)
+    assert all(set(case.extra_info.sample_processes) == {0, 1, 2} for case in results.benchmarks)
+    assert {series.method for series in run.posing} == {"two-frame", "hierarchy"}
+    assert (len(run.floors), run.label, run.complete) == (1, "[red]lab", True)
+    assert run.characters["humanoid"].picture
+    assert "stores nothing to read back" in done.stdout
+    assert done.stdout.strip().endswith(str(Path("skinbench-results", folder.name, "report.html")))
+    assert '"native:mine"' in text
+    for private in (str(tmp_path.parent), str(ROOT), f'"{socket.gethostname()}"', f'"{getpass.getuser()}"'):
+        assert private not in text
+    listing = [sys.executable, "-m", "pytest_benchmark", "compare", folder / "results.json"]
+    assert "skin-simd-1000v" in subprocess.check_output(listing, text=True, cwd=ROOT)
+
+
+@ON_POSIX
+@pytest.mark.usefixtures("planted")
+def test_each_failure_gets_its_reason_and_no_time_while_the_rest_finish(tmp_path):
+    reasons = {
+        "wrong": "wrong result",
+        "stale": "wrong result",
+        "tiring": "wrong result",
+        "segfault": "SIGSEGV",
+        "hang": "hung",
+        "greedy": "ran out of memory",
+        "killed": "out of memory",
+        "chatty": "No such file or directory: 'table.bin'",
+    }
+    done = skinbench(
+        "run",
+        "--kernels",
+        ",".join(["right", *reasons]),
+        "--vertices",
+        "1000",
+        "--timeout",
+        "5",
+        "--out",
+        tmp_path / "o",
+    )
+    results = load(tmp_path / "o/results.json")
+    assert done.returncode == 1
+    assert [case.params.kernel for case in results.benchmarks] == ["right"]
+    failed = {case.params.kernel: case.reason for case in results.skinbench.failed}
+    assert failed.keys() == reasons.keys()
+    for kernel, reason in reasons.items():
+        assert reason in failed[kernel]
+    assert "SIGSEGV" in (tmp_path / "o/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="hides the driver from glvnd")
+def test_without_gl_or_time_cases_are_skipped_and_the_rest_run(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    flags = ["--kernels", "python,compute", "--vertices", "1000,3M", "--out", tmp_path]
+    done = skinbench("run", *flags, env=environment | {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"})
+    results = load(tmp_path / "results.json")
+    assert done.returncode == 0
+    assert [case.params.vertices for case in results.benchmarks] == [1_000]
+    reasons = {case.params.kernel: case.reason for case in results.skinbench.skipped}
+    assert "apt install" in reasons["compute"]
+    assert "too slow for the time budget" in reasons["python"]
+
+
+def assert_resumes(folder):
+    before = load(folder / "results.json")
+    assert not before.skinbench.complete
+    assert skinbench("run", "--out", folder, "--resume").returncode == 0
+    after = load(folder / "results.json")
+    (old,), (new,) = before.benchmarks, after.benchmarks
+    assert after.skinbench.complete
+    assert new.stats.data[: len(old.stats.data)] == old.stats.data
+    assert [profile.process for profile in new.extra_info.profiles] == [0, 1, 2, 3]
+
+
+@ON_POSIX
+def test_ctrl_c_leaves_a_file_that_resumes(tmp_path):
+    path = tmp_path / "results.json"
+    with subprocess.Popen(
+        [*COMMAND, *SMALL, "--out", tmp_path], stderr=subprocess.PIPE, start_new_session=True
+    ) as run:
+        wait_for(lambda: path.exists() and json.loads(path.read_bytes())["benchmarks"])
+        os.killpg(run.pid, signal.SIGINT)
+        message = run.stderr.read().decode()
+    assert run.returncode == 130
+    assert "--resume" in message
+    assert "Traceback" not in message
+    refused = skinbench("run", "--vertices", "2000", "--out", tmp_path, "--resume")
+    assert (refused.returncode, "another --vertices" in refused.stderr) == (2, True)
+    assert_resumes(tmp_path)
+
+
+@ON_POSIX
+def test_a_file_that_cannot_grow_stays_valid_and_resumes(tmp_path):
+    import resource
+
+    def fill_disk():
+        path = tmp_path / "results.json"
+        if path.exists() and json.loads(path.read_bytes())["benchmarks"]:
+            psutil.Process(run.pid).rlimit(resource.RLIMIT_FSIZE, (1_000, 1_000))
+            return True
+        return False
+
+    if not hasattr(psutil.Process, "rlimit"):
+        pytest.skip("another process's limits cannot be set here")
+    with subprocess.Popen(
+        [*COMMAND, *SMALL, "--out", tmp_path], stderr=subprocess.PIPE, stdout=subprocess.DEVNULL
+    ) as run:
+        wait_for(fill_disk)
+        message = run.stderr.read().decode()
+    assert run.returncode == 2
+    assert "cannot be written" in message
+    assert_resumes(tmp_path)
+
+
+@pytest.mark.usefixtures("planted")
+def test_no_worker_outlives_a_killed_parent(tmp_path):
+    marker = tmp_path / "hanging"
+    flags = ["run", "--kernels", "hang,right", "--vertices", "1000", "--out", tmp_path / "o"]
+    with subprocess.Popen([*COMMAND, *flags], env=os.environ | {"PLANTED_MARKER": str(marker)}) as run:
+        wait_for(marker.exists)
+        workers = psutil.Process(run.pid).children(recursive=True)
+        run.kill()
+
+    def gone(worker):
+        try:
+            return worker.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    assert len(workers) >= 2
+    wait_for(lambda: all(map(gone, workers)), 20)
+    assert not load(tmp_path / "o/results.json").skinbench.complete
+
+
+def test_pytest_times_the_same_cases_and_its_json_makes_a_report(tmp_path):
+    def benchmark(*flags):
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            ROOT / "benchmarks",
+            "--benchmark",
+            "-k",
+            "skin-numpy-1000v",
+            *flags,
+        ]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+
+    assert "report.html" in benchmark("--benchmark-autosave", "--benchmark-json", "out.json")
+    (saved,) = tmp_path.glob(".benchmarks/*/*.json")
+    for path in (saved, tmp_path / "out.json"):
+        assert [case.params.name for case in load(path).benchmarks] == ["skin-numpy-1000v-1i-1p-humanoid"]
+        assert f'"{socket.gethostname()}"' not in path.read_text()
+    assert "(NOW)" in benchmark("--benchmark-compare")
+    assert skinbench("report", saved, "--out", tmp_path / "page.html").returncode == 0
