@@ -14,9 +14,9 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from reports.compare import compare
-from reports.result_file import load
-from reports.schema import Results
+from reports.analysis.compare import compare
+from reports.results.result_file import load
+from reports.results.schema import Results
 
 KERNELS = ("numpy", "numba", "simd")
 GATE_PERCENT = 10

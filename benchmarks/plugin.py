@@ -57,7 +57,7 @@ def _has_run(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_benchmark_generate_machine_info(config):
-    from reports.result_file import machine_info
+    from reports.results.result_file import machine_info
 
     return machine_info(session_of(config).survey.machine) if config.option.benchmark else None
 

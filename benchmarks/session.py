@@ -19,9 +19,9 @@ from harness.run.side_measurements import add_extras, conditions
 from harness.run.worker import reason_for
 from harness.scenarios.verified_case import Trial
 from harness.scenarios.workload import Workload
-from reports import result_file
-from reports.schema import Results
-from reports.text import new_console
+from reports.results import result_file
+from reports.results.schema import Results
+from reports.wording.text import new_console
 from skin_kernels import KernelUnavailable
 from skin_rigs.formats.load import load_model
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from harness.errors import InputError
-from reports.result_file import ResultFileError
+from reports.results.result_file import ResultFileError
 from skin_rigs.errors import ModelError
 
 app = typer.Typer(
@@ -178,7 +178,7 @@ def run_command_line() -> None:
     try:
         app(prog_name="skinbench")
     except (InputError, ModelError, ResultFileError) as error:
-        from reports.text import printable
+        from reports.wording.text import printable
 
         print(f"skinbench: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -8,9 +8,9 @@ from harness.plan.workloads import Subject
 from harness.run import in_worker as bench
 from harness.run.side_measurements import conditions
 from harness.run.worker import Worker, WorkerFailed
-from reports.cautions import cautions_for_machine
-from reports.facts import machine_facts
-from reports.text import printable
+from reports.wording.cautions import cautions_for_machine
+from reports.wording.facts import machine_facts
+from reports.wording.text import printable
 from skin_kernels import KernelUnavailable
 
 

@@ -15,7 +15,7 @@ from harness.poses.humanoid import build_humanoid
 from harness.poses.statistics import bones_per_block, influence_counts
 from harness.run.worker import Worker, WorkerFailed
 from harness.scenarios.scenario import checked_error
-from reports.text import printable
+from reports.wording.text import printable
 from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.arrays import Doubles, Floats
 from skin_rigs import hierarchy, two_frame

@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 from rich.console import Console
 
 from harness.errors import InputError
-from reports.schema import Results
+from reports.results.schema import Results
 
 RESULTS, REPORT = "results.json", "report.html"
 
@@ -49,8 +49,8 @@ def new_folder() -> Path:
 
 def publish(results: Results, folder: Path, console: Console) -> None:
     """Print the summary, and write the report beside the saved results."""
-    from reports.page import run_page
-    from reports.terminal import print_summary
+    from reports.output.page import run_page
+    from reports.output.terminal import print_summary
 
     print_summary(results, console)
     with writing(folder / REPORT, f"; `skinbench report {folder / RESULTS}` makes it later"):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from harness.cli.output import RESULTS, check_output, writing
 from harness.errors import InputError
-from reports import result_file
-from reports.schema import Results
-from reports.text import new_console
+from reports.results import result_file
+from reports.results.schema import Results
+from reports.wording.text import new_console
 
 MAX_RUNS = 50
 
@@ -25,7 +25,7 @@ def write_reports(
             check_output(path, suffix, taken)
             taken.append(path)
 
-    from reports import export, page
+    from reports.output import export, page
 
     _write(out, page.run_page(runs[0]) if len(runs) == 1 else page.hardware_page(runs, chosen))
     if csv:
@@ -35,8 +35,8 @@ def write_reports(
 
 
 def compare_files(old: Path, new: Path, fail_slower: float | None) -> int:
-    from reports.compare import compare
-    from reports.terminal import print_comparison
+    from reports.analysis.compare import compare
+    from reports.output.terminal import print_comparison
 
     if fail_slower is not None and not (math.isfinite(fail_slower) and fail_slower >= 0):
         raise InputError(f"--fail-slower must be a percentage of 0 or more, not {fail_slower:g}")

@@ -20,10 +20,10 @@ from harness.run import in_worker as bench
 from harness.run.record import Record, new_results
 from harness.run.runner import Runner
 from harness.run.worker import Worker, WorkerFailed
-from reports import result_file
-from reports.schema import Results
-from reports.text import new_console, printable
-from reports.units import counted
+from reports.results import result_file
+from reports.results.schema import Results
+from reports.wording.text import new_console, printable
+from reports.wording.units import counted
 from skin_kernels.registry import NATIVE_PREFIX
 from skin_rigs.rig import Rig
 

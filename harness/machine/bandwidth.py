@@ -11,7 +11,7 @@ import numpy as np
 from harness.errors import WrongResult
 from harness.machine.description import available_memory
 from harness.poses.crowd import crowd_times
-from reports.schema import Bandwidth, Posing
+from reports.results.schema import Bandwidth, Posing
 from skin_kernels.arrays import aligned_zeros
 from skin_kernels.cpu.cores import available_threads
 from skin_rigs.rig import Clip, Skeleton

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from reports.schema import Graphics, Machine
+from reports.results.schema import Graphics, Machine
 from skin_kernels.cpu.cores import available_threads
 
 _LIBRARIES = ("skinbench", "numpy", "numba", "llvmlite", "PyOpenGL", "glfw")

@@ -4,7 +4,7 @@ import re
 import sys
 
 from harness.errors import InputError
-from reports.schema import Graphics
+from reports.results.schema import Graphics
 from skin_kernels import KernelUnavailable
 from skin_kernels.gl.egl import DEVICE_VARIABLE
 

@@ -7,7 +7,7 @@ import msgspec
 from harness.machine import devices as gpus
 from harness.machine.description import describe_machine
 from harness.run.worker import Worker, WorkerFailed
-from reports.schema import Graphics, Machine
+from reports.results.schema import Graphics, Machine
 from skin_kernels import KernelUnavailable
 
 PATIENCE = 600.0  # Seconds for our own work outside any case, a first compilation included.

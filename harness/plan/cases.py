@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from reports.schema import Params
+from reports.results.schema import Params
 from skin_kernels.registry import runs_on_gl
 
 

@@ -8,8 +8,8 @@ from harness.plan.suites import Plan, Sampling
 from harness.plan.workloads import Subject
 from harness.scenarios.sampling import GPU_WARM_UP_SECONDS
 from harness.scenarios.workload import Workload
-from reports.schema import Params
-from reports.units import duration, size_in_bytes
+from reports.results.schema import Params
+from reports.wording.units import duration, size_in_bytes
 from skin_kernels import KernelUnavailable
 from skin_kernels.registry import runs_on_gl
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from harness.errors import InputError
-from reports.text import printable
+from reports.wording.text import printable
 from skin_kernels.registry import NATIVE_PREFIX, check_name
 
 _CHOICES = {

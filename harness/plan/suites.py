@@ -11,7 +11,7 @@ from harness.plan.cases import Case
 from harness.plan.request import AXES, Request, recorded_name
 from harness.plan.workloads import Subject
 from harness.poses import humanoid
-from reports.schema import FLOOR, Params, Unmeasured
+from reports.results.schema import FLOOR, Params, Unmeasured
 from skin_kernels import kernel_names
 from skin_kernels.cpu.cores import available_threads
 from skin_kernels.registry import runs_on_gl

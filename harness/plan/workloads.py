@@ -12,7 +12,7 @@ from harness.poses.crowd import benchmark_clip, crowd_palettes
 from harness.poses.reshape import copies_for, repeated, shuffled
 from harness.poses.statistics import bones_per_block
 from harness.scenarios.workload import Workload
-from reports.schema import Character
+from reports.results.schema import Character
 from skin_kernels import Mesh
 from skin_kernels.arrays import Floats
 from skin_rigs.rig import Rig, triangles_of

@@ -12,7 +12,7 @@ from harness.plan.cases import Case
 from harness.scenarios.sampling import Sample
 from harness.scenarios.verified_case import Trial
 from harness.scenarios.workload import Workload
-from reports.schema import Extra
+from reports.results.schema import Extra
 from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.cpu.native import load_library
 from skin_kernels.registry import BUILT_IN, NATIVE_PREFIX

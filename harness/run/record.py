@@ -10,7 +10,7 @@ from harness.plan.request import Request
 from harness.plan.suites import Plan
 from harness.plan.workloads import Subject
 from harness.scenarios.sampling import Sample
-from reports.schema import (
+from reports.results.schema import (
     FLOOR,
     FORMAT_VERSION,
     Benchmark,

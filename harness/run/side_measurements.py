@@ -14,7 +14,7 @@ from harness.machine.survey import PATIENCE, Survey
 from harness.plan.workloads import Subject
 from harness.run.record import extend_series
 from harness.run.worker import Worker, WorkerFailed
-from reports.schema import Conditions, Run
+from reports.results.schema import Conditions, Run
 from skin_kernels import KernelUnavailable
 from skin_rigs.rig import Clip, Rig, triangles_of
 

@@ -13,7 +13,7 @@ from skin_kernels.reference import TOLERANCE, relative_error
 
 @dataclass(frozen=True)
 class Breakdown:
-    """What a scenario can tell of one step beyond its wall time. `reports.schema` describes the fields."""
+    """What a scenario can tell of one step beyond its wall time. `reports.results.schema` describes the fields."""
 
     stages: dict[str, float] = field(default_factory=dict)
     gpu: float | None = None

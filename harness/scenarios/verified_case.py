@@ -14,7 +14,7 @@ from harness.scenarios.cpu_scenario import CpuSkin
 from harness.scenarios.sampling import Stream
 from harness.scenarios.scenario import Breakdown, Scenario
 from harness.scenarios.workload import Workload
-from reports.schema import FLOOR, Device, Extra, Params, Profile
+from reports.results.schema import FLOOR, Device, Extra, Params, Profile
 from skin_kernels import CpuKernel, Kernel, Mesh, create
 from skin_kernels.arrays import Floats
 from skin_kernels.registry import runs_on_gl

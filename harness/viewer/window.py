@@ -11,7 +11,7 @@ import numpy as np
 from harness.errors import InputError
 from harness.poses.crowd import crowd_times
 from harness.viewer.picture import PITCH, YAW, Picture
-from reports.text import printable
+from reports.wording.text import printable
 from skin_kernels import KernelUnavailable, kernel_names
 from skin_kernels.arrays import Floats
 from skin_kernels.gl.window import open_window

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from reports.result_file import save
+from reports.results.result_file import save
 from skin_kernels.registry import BUILT_IN, runs_on_gl
 from tests.conftest import why_no_gl
-from tests.report import made_up
+from tests.reports import made_up
 from tests.rigs.expected import assert_matches, expectation
 from tests.rigs.writing import POSITIONS, TURNED, Gltf
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from reports.result_file import load
+from reports.results.result_file import load
 from skin_kernels.registry import BUILT_IN
 from tests.conftest import ROOT, why_no_gl
 from tests.harness.cli.running import COMMAND, skinbench

@@ -1,0 +1,1 @@
+"""HTML, charts, the terminal, CSV and Markdown."""

@@ -1,0 +1,1 @@
+"""The verdict, the warnings and the text of tables."""
