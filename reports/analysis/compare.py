@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from reports.analysis.drift import levelled
 from reports.analysis.readings import Reading, Readings
 from reports.analysis.statistics import difference, logarithms
+from reports.results.params import Params
 from reports.results.result_file import ResultFileError
-from reports.results.schema import Params, Results, Run, Unmeasured
+from reports.results.schema import Results, Run, Unmeasured
 from reports.wording.facts import hardware_of, machine_facts
 from reports.wording.units import counted
 

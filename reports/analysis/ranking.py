@@ -8,7 +8,7 @@ import numpy as np
 
 from reports.analysis.readings import Metric, Reading, Readings
 from reports.analysis.statistics import difference, logarithms
-from reports.results.schema import Params
+from reports.results.params import Params
 
 _NEGLIGIBLE = 0.03  # A smaller difference is a tie, however well it is known.
 

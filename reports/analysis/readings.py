@@ -9,7 +9,8 @@ from typing import Literal
 from msgspec.structs import replace
 
 from reports.analysis.statistics import Estimate, Rounds, estimate, round_medians
-from reports.results.schema import Benchmark, Params, Results
+from reports.results.params import Params
+from reports.results.schema import Benchmark, Results
 
 Metric = Literal["wall", "caller", "gpu"]
 SETTINGS = ("bones", "influences", "order", "cache")

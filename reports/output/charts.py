@@ -19,7 +19,7 @@ from reports.output.drawing import (
     short,
     time_axis,
 )
-from reports.results.schema import Params
+from reports.results.params import Params
 from reports.wording.units import duration
 
 _STAGES = {

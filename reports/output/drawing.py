@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullFormatter
 
-from reports.results.schema import FLOOR
+from reports.results.params import FLOOR
 from reports.wording.text import printable
 from reports.wording.units import duration
 

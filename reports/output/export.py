@@ -10,7 +10,8 @@ from msgspec.structs import asdict
 
 from reports.analysis import roofline
 from reports.analysis.readings import Readings
-from reports.results.schema import Params, Results
+from reports.results.params import Params
+from reports.results.schema import Results
 from reports.wording import tables
 from reports.wording.cautions import cautions
 from reports.wording.hardware import Fleet

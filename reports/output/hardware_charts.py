@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from reports.analysis.ranking import winners
 from reports.analysis.readings import Reading, Readings
 from reports.output.drawing import COLOURS, MARKERS, Chart, Styles, chart, count_axis, legend_below, time_axis
-from reports.results.schema import Params
+from reports.results.params import Params
 from reports.wording.hardware import Fleet
 
 

@@ -9,7 +9,8 @@ from rich.text import Text
 
 from reports.analysis.compare import Comparison
 from reports.analysis.readings import Readings
-from reports.results.schema import Params, Results, Unmeasured
+from reports.results.params import Params
+from reports.results.schema import Results, Unmeasured
 from reports.wording import tables
 from reports.wording.cautions import cautions
 from reports.wording.text import printable

@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from reports.results.schema import FORMAT_VERSION, Benchmark, Machine, Params, Results
+from reports.results.params import Params
+from reports.results.schema import FORMAT_VERSION, Benchmark, Machine, Results
 
 MAX_BYTES = 64 * 2**20
 PYTEST_BENCHMARK_LAYOUT = "5.1.0"  # The version of pytest-benchmark whose JSON `save` follows.
@@ -84,7 +85,7 @@ def _parse(content: bytes) -> Results:
         )
     if version != FORMAT_VERSION:
         raise ResultFileError("damaged: `skinbench.format_version` is no known version")
-    lists = [run.get(key) for key in ("floors", "skipped", "not_applicable", "failed")]
+    lists = [run.get(key) for key in ("floors", "skipped", "not_applicable", "left_out", "failed")]
     for cases in (document.get("benchmarks"), *lists):
         for case in cases if isinstance(cases, list) else ():
             if isinstance(case, dict) and isinstance(case.get("params"), dict):

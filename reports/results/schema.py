@@ -3,87 +3,44 @@
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
-from msgspec.structs import replace
 
-from reports.wording.units import counted
+from reports.results.params import Count, Params
 
 FORMAT_VERSION = 1
+TIMING = 2  # The way in which this release times; see `Run.timing`.
 
 DeviceClass = Literal["cpu", "gpu", "software"]
 
 # Checked on reading. The upper bounds are far above any real value, and keep arithmetic on them finite.
 Sample = Annotated[float, Meta(ge=1e-12, le=1e9)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
-Count = Annotated[int, Meta(ge=1, le=2**53)]
 Whole = Annotated[int, Meta(ge=0, le=2**53)]
 Base64 = Annotated[str, Meta(pattern=r"^[A-Za-z0-9+/=]*$")]
-
-# The `kernel` of a draw that skins nothing: the floor under every kernel's draw.
-FLOOR = "unskinned"
-_OPTIONS = ("threads", "upload", "palette")
-
-
-class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Every input that changes the work. An absent key means its default."""
-
-    kernel: str
-    scenario: str  # skin, draw or readback
-    vertices: Count  # Of one instance; the true count.
-    instances: Count
-    passes: Count
-    character: str  # A key of `Run.characters`.
-    clip: int | None = None  # An index. Default: the first clip that moves, else generated poses.
-    bones: Count | None = None  # Reshapes the built-in character.
-    influences: Count | None = None  # Likewise.
-    order: str = "authored"  # or shuffled
-    cache: str = "warm"  # or cold
-    # How one kernel goes about the work; the keys above are the work itself.
-    threads: Count | None = None  # simd-threads. Default: all cores.
-    upload: str | None = None  # CPU kernels in draw: subdata or ring. Default: ring where the driver has it.
-    palette: str | None = None  # vertex-shader: uniform-array, uniform-, texture- or storage-buffer.
-    unknown: str = ""  # Set on reading: keys that this version does not know, so that such cases stay apart.
-
-    @property
-    def name(self) -> str:
-        """The case's name, which is also its test id under pytest."""
-        parts = [self.scenario, self.kernel, f"{self.vertices}v", f"{self.instances}i", f"{self.passes}p"]
-        for key, default in zip(
-            reversed(self.__struct_fields__), reversed(self.__struct_defaults__), strict=False
-        ):
-            if (value := getattr(self, key)) != default:
-                parts.insert(5, f"{key}={value}")
-        return "-".join([*parts, self.character])
-
-    @property
-    def variant(self) -> str:
-        """The kernel with its options."""
-        options = [f"{key}={value}" for key in _OPTIONS if (value := getattr(self, key)) is not None]
-        return f"{self.kernel} ({', '.join(options)})" if options else self.kernel
-
-    def job(self, kernel: str = "") -> "Params":
-        """The same work for another kernel, with no options. With no kernel it stands for the work alone."""
-        return replace(self, kernel=kernel, threads=None, upload=None, palette=None)
-
-    def settings(self) -> list[str]:
-        """The bones, influences, order and cache in words, where they are not the defaults."""
-        counts = {"bone": self.bones, "influence": self.influences}
-        parts = [counted(count, noun) for noun, count in counts.items() if count]
-        parts += [f"{self.order} order"] * (self.order != "authored")
-        return parts + [f"{self.cache} cache"] * (self.cache != "warm")
-
-    def describe(self) -> str:
-        """The work in words."""
-        parts = [self.scenario, counted(self.vertices, "vertex", "vertices")]
-        parts += [f"crowd of {self.instances:,}"] * (self.instances > 1)
-        parts += [counted(self.passes, "pass", "passes")] * (self.scenario == "draw")
-        parts += self.settings()
-        parts += [f"clip {self.clip}"] * (self.clip is not None)
-        return ", ".join(filter(None, [*parts, self.unknown]))
 
 
 class Device(Struct, frozen=True):
     name: str
     kind: DeviceClass = field(name="class")
+    api: str = ""  # Of a GPU or a software renderer.
+    backend: str = ""
+
+
+class GpuRound(Struct, frozen=True, kw_only=True):
+    """A step's GPU time, from a stretch of the warm stream. For a CPU kernel the stretch leaves out its own call."""
+
+    process: int
+    round: int
+    seconds: Amount
+    by_timer: bool  # If not, the timer disagreed with the wall clock, whose figure this is.
+    is_bound: bool  # The GPU waited for the calling thread, so its true time is at most this.
+
+
+class PackingLoss(Struct, frozen=True):
+    """The worst that `packed` changes, against the same job in float32."""
+
+    position: Amount  # In the model's units.
+    position_share: Amount  # Of the posed character's diagonal.
+    normal_degrees: Amount
 
 
 class Profile(Struct, frozen=True, kw_only=True):
@@ -96,8 +53,8 @@ class Profile(Struct, frozen=True, kw_only=True):
     setup: Amount  # Creating the kernel and its first step: packing, building shaders, uploading.
     latency: Amount  # A lone step, waited for.
     stages: dict[str, Amount] = {}  # Of skin, upload, draw and readback, those that can be told apart.
-    gpu: Amount | None = None  # A step by timer queries, where the timer passed its check.
-    call_overhead: Amount | None = None  # A step's GL calls from Python, with next to no work in them.
+    gpu: Amount | None = None  # Timing 1 only: a lone step by timer queries, where they passed a check.
+    call_overhead: Amount | None = None  # Timing 1 only: a step's GL calls from Python, with no work in them.
 
 
 class Extra(Struct, kw_only=True):
@@ -109,15 +66,19 @@ class Extra(Struct, kw_only=True):
     all_cores_seconds: list[Amount] = []  # Processor time a step, over all threads of the process.
     probe_seconds: list[Sample] = []  # The fixed probe, in the same process, around the sample's round.
     profiles: list[Profile] = []
-    device: Device
-    error: Amount  # Against the float64 reference, as a share of the largest coordinate.
+    gpu_rounds: list[GpuRound] = []  # In skin and draw.
+    device: Device  # What skinned.
+    drawn_on: Device | None = None  # What drew.
+    error: Amount  # Against the float64 reference, as a share of the output's scale.
+    checked_steps: Whole = 0
     bytes_moved: Whole  # By the skinning of one step, as the kernel declares.
     stored_bytes: Whole = 0  # Of skinned vertices kept for each instance.
     threads: Count = 1
     method: str = ""  # What the kernel and the scenario chose here, such as "blocks, ring".
+    upload: str | None = None  # The one that was used, whether or not the params name it.
     unit_normals: bool = False  # The kernel renormalises normals, which is more work than the others do.
     shader_runs_per_vertex: Amount | None = None  # In one pass of a draw, where the driver counts them.
-    driver_messages: list[str] = []  # Performance warnings during warm-up.
+    driver_messages: list[str] = []  # Remarks on speed and on where buffers live.
 
 
 class Stats(Struct):
@@ -161,6 +122,7 @@ class Bandwidth(Series, kw_only=True):
     device: DeviceClass
     bytes_moved: Count
     threads: Count = 1
+    api: str = ""  # Of a GPU's copy. Absent for OpenGL in timing 1.
 
 
 class Probe(Series, kw_only=True):
@@ -180,6 +142,7 @@ class Character(Struct, frozen=True, kw_only=True):
     poses: str  # Where they come from, such as 'clip 0 (Walk)' or 'generated: the model has no clips'.
     notes: list[str] = []  # What was repaired or left out.
     picture: Base64 | None = None  # A PNG of the posed character.
+    packing_loss: PackingLoss | None = None  # Where the run has a packed job.
 
 
 class Graphics(Struct, frozen=True, kw_only=True):
@@ -187,7 +150,7 @@ class Graphics(Struct, frozen=True, kw_only=True):
     vendor: str
     version: str  # GL_VERSION, which names the driver too.
     kind: DeviceClass = field(name="class")
-    context: str  # egl or glfw
+    context: str  # The backend: egl or glfw; vulkan, metal or d3d12.
 
 
 class Machine(Struct, frozen=True, kw_only=True):
@@ -201,7 +164,8 @@ class Machine(Struct, frozen=True, kw_only=True):
     vector_bits: int
     memory_bytes: Whole
     system: str
-    graphics: Graphics | None = None
+    graphics: Graphics | None = None  # OpenGL's.
+    other_apis: dict[str, Graphics] = {}  # By the API's name.
     versions: dict[str, str] = {}  # Python, skinbench and the libraries.
 
 
@@ -214,6 +178,14 @@ class Conditions(Struct, frozen=True, kw_only=True):
     unused_gpus: list[str] = []  # Likely to be faster than the one in use.
 
 
+class KernelFacts(Struct, frozen=True, kw_only=True):
+    """What a report needs from a kernel's spec."""
+
+    way: Literal["cpu", "vertex-shader", "pre-pass"]  # The vertex shader stores nothing.
+    api: str | None = None
+    is_baseline: bool = False  # It is there to be compared with, and nobody would ship it.
+
+
 class Run(Struct, kw_only=True):
     """The top-level `skinbench` object."""
 
@@ -221,12 +193,18 @@ class Run(Struct, kw_only=True):
     label: str = ""
     runner: str = "skinbench"  # or pytest, whose samples are one process's and not interleaved
     complete: bool = True
+    # 1: steps called from Python, with the queue drained after each sample. 2: steps replayed by compiled
+    # code, in a stream that stays full.
+    timing: int = 1
+    kernels: dict[str, KernelFacts] = {}  # Absent in timing 1.
+    baseline: str | None = None  # The kernel that the others are relative to, where the user named one.
     request: dict[str, Any] = {}  # The suite and flags, by which `--resume` knows the run.
     machine: Machine
     conditions: Conditions = Conditions()
     characters: dict[str, Character] = {}
     skipped: list[Unmeasured] = []  # Could not run here, or not within the time or memory.
     not_applicable: list[Unmeasured] = []  # Has no meaning, such as vertex-shader in readback.
+    left_out: list[Unmeasured] = []  # The suite times this job with other kernels only.
     failed: list[Unmeasured] = []  # Was wrong, crashed or hung.
     floors: list[Benchmark] = []
     posing: list[Posing] = []

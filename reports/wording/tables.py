@@ -7,7 +7,8 @@ from statistics import fmean, median
 from reports.analysis import roofline
 from reports.analysis.readings import Reading, Readings
 from reports.analysis.statistics import Estimate, estimate
-from reports.results.schema import Params, Run, Unmeasured
+from reports.results.params import Params
+from reports.results.schema import Run, Unmeasured
 from reports.wording.units import counted, duration, significant, size_in_bytes
 
 Rows = list[dict[str, str]]

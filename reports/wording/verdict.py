@@ -12,7 +12,7 @@ from reports.analysis.ranking import (
     winners,
 )
 from reports.analysis.readings import SETTINGS, Metric, Reading, Readings
-from reports.results.schema import Params
+from reports.results.params import Params
 from reports.wording.units import counted, duration, listed, size_in_bytes
 
 _FLOOR_EXPLAINS = 1.1  # A draw within this factor of the floor is the geometry's cost, not the skinning's.

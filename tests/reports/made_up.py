@@ -2,15 +2,14 @@
 
 import numpy as np
 
+from reports.results.params import FLOOR, Params
 from reports.results.schema import (
-    FLOOR,
     Benchmark,
     Character,
     Device,
     Extra,
     Graphics,
     Machine,
-    Params,
     Probe,
     Profile,
     Results,

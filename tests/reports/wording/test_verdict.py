@@ -5,7 +5,8 @@ import pytest
 from reports.analysis import roofline
 from reports.analysis.ranking import characters_within
 from reports.analysis.readings import Readings
-from reports.results.schema import FLOOR, Bandwidth, Conditions, Probe, Profile
+from reports.results.params import FLOOR
+from reports.results.schema import Bandwidth, Conditions, Probe, Profile
 from reports.wording.cautions import cautions
 from reports.wording.verdict import verdict
 from tests.reports.made_up import US, case, machine, results
