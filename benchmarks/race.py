@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from harness.poses.crowd import benchmark_clip, crowd_palettes
 from skin_kernels import Mesh, create
-from skin_kernels.reference import TOLERANCE, relative_error
+from skin_kernels.accuracy import TOLERANCE, relative_error
 from skin_rigs.rig import Rig
 
 Step = Callable[[], object]
@@ -50,7 +50,7 @@ def skinning(kernel_name: str, rig: Rig, mesh: Mesh, instances: int = 1, **optio
     for palettes in poses[:2]:
         kernel.skin(palettes)
         error = relative_error(
-            mesh, palettes, *kernel.read(), allow_unit_normals=kernel._unit_normals_allowed
+            mesh, palettes, *kernel.read(), may_renormalise=type(kernel).__name__ == "NativeKernel"
         )
         if error > TOLERANCE:
             raise SystemExit(f"{kernel_name} is wrong: error {error:.2g}")

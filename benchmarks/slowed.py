@@ -3,8 +3,8 @@
 import pkgutil
 
 from skin_kernels import CpuKernel, Mesh
-from skin_kernels.kernel import new_outputs
 from skin_kernels.registry import BUILT_IN
+from skin_kernels.two_arrays import new_outputs
 
 
 def slow_down(name: str) -> None:

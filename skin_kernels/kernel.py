@@ -1,23 +1,38 @@
 """The interface that every kernel offers, and the base class of those that run on the processor."""
 
-import math
 from abc import ABC, abstractmethod
-from functools import cached_property
-from typing import ClassVar, Self
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from skin_kernels.arrays import Floats, aligned_copy, aligned_zeros, checked_count, real_array
+from skin_kernels.features import Feature, parse_features
+from skin_kernels.job import BONE_SHAPE, Job
 from skin_kernels.mesh import MAX_BONES, Mesh
+from skin_kernels.outputs import Outputs
+from skin_kernels.packed import rounded
+from skin_kernels.pose import Pose, dual_quaternions
 
-OUTPUT_BYTES_PER_VERTEX = 24
-_PAGE = 4096
+if TYPE_CHECKING:  # It imports numba.
+    from skin_kernels.recording import Recording
+
 _FLOAT32 = np.dtype(np.float32)
 
 
 class KernelUnavailable(RuntimeError):
     """The kernel cannot run here, or cannot take this mesh. The message gives the reason and the remedy."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What a kernel chose for its mesh on this machine."""
+
+    method: str = ""
+    threads: int = 1
 
 
 class Kernel(ABC):
@@ -26,50 +41,75 @@ class Kernel(ABC):
     A kernel's options are the keyword-only parameters of its `__init__`.
     """
 
-    # What the harness reports about a kernel. These are not part of the public interface.
-    _unit_normals_allowed: ClassVar[bool] = False
-    _method: str = ""  # Which of its ways the kernel chose for this mesh.
-    _threads: int = 1
+    # A plug-in opts in to features here. Its `__init__` then gets them, and hands them on.
+    supported_features: ClassVar[Iterable[str]] = ()
 
-    def __init__(self, mesh: Mesh, bones: int, instances: int) -> None:
+    def __init__(self, mesh: Mesh, bones: int, instances: int, features: Iterable[str] = ()) -> None:
         if not isinstance(mesh, Mesh):
             raise ValueError(f"mesh must be a Mesh, not {type(mesh).__name__}")
-        self.mesh = mesh
         self.bones = checked_count("bones", bones, MAX_BONES)
         self.instances = checked_count("instances", instances)
         if (highest := mesh.joints.max()) >= self.bones:
             raise ValueError(f"joint {highest} is out of range for {self.bones} bones")
-        self._palette_shape = (self.instances, self.bones, 3, 4)
+        job = self._skinning_job = Job.of(mesh, self.bones, self.instances, parse_features(features))
+        self.mesh = rounded(mesh) if job.has(Feature.PACKED) else mesh
+        self.features = job.features
+        self._palette_shape = job.palette_shape
+        self._takes_dual_quaternions = job.has(Feature.DUAL_QUATERNION)
         self._has_skinned = self._is_closed = False
 
-    def skin(self, palettes: ArrayLike) -> None:
-        """Skin every instance by `palettes`, (instances, bones, 3, 4). The work is complete on return."""
+    def skin(self, palettes: ArrayLike, morph_weights: ArrayLike | None = None) -> None:
+        """Skin every instance. The work is complete on return.
+
+        `palettes` is (instances, bones, 3, 4) or (instances, bones, 4, 4). `morph_weights` is
+        (instances, targets), for the feature morphs, and all zero by default.
+        """
         if self._is_closed:
             raise RuntimeError("the kernel is closed")
         array = np.asarray(palettes)
-        if array.dtype != _FLOAT32 or not array.flags.carray:
-            array = aligned_copy(real_array("palettes", array))
-        if array.shape != self._palette_shape:
-            raise ValueError(f"palettes must have the shape {self._palette_shape}, not {array.shape}")
+        if array.dtype != _FLOAT32 or array.shape != self._palette_shape or not array.flags.carray:
+            array = self._converted_palettes(array)
         # Searching the bytes takes a fraction of the time of `.all()`, which shows on a small mesh.
         if 0 in np.isfinite(array).tobytes():
             raise ValueError("palettes must be finite as float32")
-        self._skin(array)
+        if self._takes_dual_quaternions:
+            array = aligned_copy(dual_quaternions(array))
+        if morph_weights is None and not self._skinning_job.targets:
+            self._skin(array)
+        else:
+            self._skin(array, self._checked_morph_weights(morph_weights))
         self._has_skinned = True
 
-    def read(self) -> tuple[Floats, Floats]:
-        """The last step's positions and normals, each (instances, V, 3), the caller's to keep."""
-        if self._is_closed:
-            raise RuntimeError("the kernel is closed")
-        if not self._has_skinned:
-            raise RuntimeError("there is nothing to read before skin() is called")
-        return self._read()
+    def read(self, out: Sequence[Floats] | None = None) -> tuple[Floats, Floats]:
+        """The last step's positions and normals, each (instances, V, 3) float32, the caller's to keep.
+
+        `out` is a pair of such arrays to fill.
+        """
+        positions, normals, *_ = self._last_outputs()
+        if out is None:
+            return positions.copy(), normals.copy()
+        if len(out) != 2 or not all(_can_hold(array, positions.shape) for array in out):
+            raise ValueError(f"out must be two writable float32 arrays of the shape {positions.shape}")
+        if np.shares_memory(out[0], out[1]):
+            raise ValueError("out must be two arrays that share no memory")
+        out[0][...] = positions
+        out[1][...] = normals
+        return out[0], out[1]
+
+    def read_tangents(self) -> Floats:
+        """The last step's tangents, (instances, V, 4) float32, the caller's to keep."""
+        if not self._skinning_job.has(Feature.TANGENTS):
+            raise ValueError("there are no tangents to read without the feature tangents")
+        return self._last_outputs()[2].copy()
 
     def bytes_moved(self) -> int:
-        """The bytes that one step reads and writes. By default: the mesh's arrays and the outputs."""
-        mesh = self.mesh
-        read = mesh.positions.nbytes + mesh.normals.nbytes + mesh.joints.nbytes + mesh.weights.nbytes
-        return self.instances * (read + mesh.vertices * OUTPUT_BYTES_PER_VERTEX + self.bones * 48)
+        """The bytes that one step reads and writes. By default: the mesh's arrays, the poses and the outputs."""
+        job = self._skinning_job
+        each_vertex = job.input_bytes_per_vertex + job.output_bytes_per_vertex
+        return job.instances * (job.vertices * each_vertex + job.pose_bytes_per_instance)
+
+    def choices_made(self) -> Choices:
+        return Choices()
 
     def close(self) -> None:
         """Free what the kernel holds. Closing twice is harmless."""
@@ -82,48 +122,94 @@ class Kernel(ABC):
         self.close()
 
     @abstractmethod
-    def _skin(self, palettes: Floats) -> None: ...
+    def _skin(self, palettes: Floats, morph_weights: Floats | None = None) -> None:
+        """The arrays are checked, and in the form of a `Pose`'s."""
 
     @abstractmethod
-    def _read(self) -> tuple[Floats, Floats]: ...
+    def _read(self) -> tuple[Floats, ...]:
+        """Each of the job's outputs as float32. They may be the kernel's own memory."""
+
+    def _last_outputs(self) -> tuple[Floats, ...]:
+        if self._is_closed:
+            raise RuntimeError("the kernel is closed")
+        if not self._has_skinned:
+            raise RuntimeError("there is nothing to read before skin() is called")
+        return self._read()
+
+    def _converted_palettes(self, palettes: NDArray[Any]) -> Floats:
+        palettes = real_array("palettes", palettes)
+        if palettes.shape == (*self._palette_shape[:2], 4, 4):
+            if not np.allclose(palettes[:, :, 3], [0, 0, 0, 1], atol=1e-5):
+                raise ValueError("4x4 palettes must have 0, 0, 0, 1 as their last row; are they transposed?")
+            palettes = palettes[:, :, : BONE_SHAPE[0]]
+        if palettes.shape != self._palette_shape:
+            raise ValueError(f"palettes must have the shape {self._palette_shape}, not {palettes.shape}")
+        return aligned_copy(palettes)
+
+    def _checked_morph_weights(self, morph_weights: ArrayLike | None) -> Floats:
+        shape = self._skinning_job.instances, self._skinning_job.targets
+        if not self._skinning_job.targets:
+            raise ValueError("morph_weights need the feature morphs")
+        if morph_weights is None:
+            return aligned_zeros(shape)
+        array = np.asarray(morph_weights)
+        if array.dtype != _FLOAT32 or not array.flags.carray:
+            array = aligned_copy(real_array("morph_weights", array))
+        if array.shape != shape:
+            raise ValueError(f"morph_weights must have the shape {shape}, not {array.shape}")
+        if 0 in np.isfinite(array).tobytes():
+            raise ValueError("morph_weights must be finite as float32")
+        return array
 
 
 class CpuKernel(Kernel):
     """A kernel that writes into host memory. A subclass needs only `skin_into`."""
 
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if "skin_into" in vars(cls) and "record_skin" not in vars(cls):
+            # A parent's compiled step would be timed in the place of this class's own.
+            cls.record_skin = CpuKernel.record_skin  # type: ignore[method-assign]
+
     @abstractmethod
-    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats) -> None:
+    def skin_into(self, palettes: Floats, positions: Floats, normals: NDArray[Any], **more: Any) -> None:
         """Write every value of `positions` and `normals`, each (instances, V, 3). Nothing is checked.
 
-        All three are C-contiguous float32. The outputs start on a 64-byte boundary, move between calls and
-        may be a mapped GPU buffer, which is slow to read.
+        All arrays are C-contiguous. The outputs start on a 64-byte boundary, move between calls and may be a
+        mapped GPU buffer, which is slow to read. Features add the keywords `tangents`, a third output, and
+        `morph_weights`. They are shaped as in `Outputs` and `Pose`.
         """
 
+    def record_skin(self, calls: "Recording", pose: Pose, outputs: Outputs) -> None:
+        """Record one step. A compiled kernel records its own entry point, so that no interpreter is timed."""
+        more = _further_arguments(outputs, pose.morph_weights)
+        calls.call_python(partial(self.skin_into, pose.palettes, *outputs.arrays[:2], **more))
+
     @cached_property
-    def _outputs(self) -> tuple[Floats, Floats]:
-        return new_outputs(self)
+    def _own_outputs(self) -> Outputs:
+        return Outputs(self._skinning_job)
 
-    def _skin(self, palettes: Floats) -> None:
-        positions, normals = self._outputs
-        self.skin_into(palettes, positions, normals)
+    def _skin(self, palettes: Floats, morph_weights: Floats | None = None) -> None:
+        outputs = self._own_outputs
+        positions, normals = outputs.arrays[:2]
+        self.skin_into(palettes, positions, normals, **_further_arguments(outputs, morph_weights))
 
-    def _read(self) -> tuple[Floats, Floats]:
-        positions, normals = self._outputs
-        return positions.copy(), normals.copy()
-
-
-def new_outputs(kernel: Kernel) -> tuple[Floats, Floats]:
-    """Aligned host arrays for a kernel's positions and normals."""
-    shape = (kernel.instances, kernel.mesh.vertices, 3)
-    floats, start = math.prod(shape), normals_offset(math.prod(shape[:2])) // 4
-    both = aligned_zeros((start + floats,))
-    return both[:floats].reshape(shape), both[start:].reshape(shape)
+    def _read(self) -> tuple[Floats, ...]:
+        return self._own_outputs.floats()
 
 
-def normals_offset(vertices: int) -> int:
-    """The bytes from the start of the positions to that of the normals, where they share a buffer.
+def _further_arguments(outputs: Outputs, morph_weights: Floats | None) -> dict[str, Any]:
+    more: dict[str, Any] = {}
+    if len(outputs.arrays) > 2:
+        more["tangents"] = outputs.arrays[2]
+    if outputs.job.targets:
+        more["morph_weights"] = morph_weights
+    return more
 
-    Two large arrays would start at the same place in their pages. Stores to them then collide, which made
-    streaming stores 1.7 times slower on AMD's Zen 3. So the normals start half a page further on.
-    """
-    return -(-12 * vertices // _PAGE) * _PAGE + _PAGE // 2
+
+def _can_hold(array: Any, shape: tuple[int, ...]) -> bool:
+    return (
+        isinstance(array, np.ndarray)
+        and (array.shape, array.dtype) == (shape, _FLOAT32)
+        and array.flags.writeable
+    )

@@ -1,6 +1,7 @@
 """A mesh in its bind pose, validated once so that kernels need not check it."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,40 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from skin_kernels.arrays import Floats, aligned_copy, real_array
 
 MAX_BONES = 65_535
+_MAX_VERTICES = 2**32
+
+
+class _ReadOnlyArrays:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Unpickled arrays are neither aligned nor read-only. Popping frees each as it is copied.
+        for name in list(state):
+            value = state.pop(name)
+            vars(self)[name] = _frozen_copy(value, value.dtype) if isinstance(value, np.ndarray) else value
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class Mesh:
+class MorphTarget(_ReadOnlyArrays):
+    """What one target adds to n of a mesh's vertices at a weight of 1. It keeps read-only copies."""
+
+    vertices: NDArray[np.uint32]  # (n,), in any order, none twice; n may be 0
+    positions: Floats  # (n, 3)
+    normals: Floats | None  # (n, 3)
+
+    def __init__(self, vertices: ArrayLike, positions: ArrayLike, normals: ArrayLike | None = None) -> None:
+        own = vars(self)  # The class is frozen to everyone else.
+        own["vertices"] = _indices("a morph target's vertices", vertices, ("n",), _MAX_VERTICES, np.uint32)
+        shape = len(self.vertices), 3
+        if (np.diff(np.sort(self.vertices)) == 0).any():
+            raise ValueError("a morph target's vertices must not repeat")
+        own["positions"] = _floats("a morph target's positions", positions, shape)
+        own["normals"] = None if normals is None else _floats("a morph target's normals", normals, shape)
+
+    def __repr__(self) -> str:
+        return f"<MorphTarget of {len(self.vertices)} vertices>"
+
+
+@dataclass(frozen=True, init=False, eq=False, repr=False)
+class Mesh(_ReadOnlyArrays):
     """Read-only, tightly packed, 64-byte aligned copies of the arrays given.
 
     The weights are used as given: they are neither sorted nor renormalised.
@@ -24,6 +55,8 @@ class Mesh:
     weights: Floats  # (V, K)
     triangles: NDArray[np.uint32] | None  # (T, 3); no kernel reads them
     texcoords: Floats | None  # (V, 2); no kernel reads them
+    tangents: Floats | None  # (V, 4); w is the handedness
+    morphs: tuple[MorphTarget, ...]
 
     def __init__(
         self,
@@ -34,6 +67,8 @@ class Mesh:
         *,
         triangles: ArrayLike | None = None,
         texcoords: ArrayLike | None = None,
+        tangents: ArrayLike | None = None,
+        morphs: Iterable[MorphTarget] | None = None,
     ) -> None:
         own = vars(self)  # The class is frozen to everyone else.
         own["positions"] = _floats("positions", positions, ("V", 3))
@@ -50,6 +85,13 @@ class Mesh:
             own["triangles"] = _indices("triangles", triangles, ("T", 3), count, np.uint32)
         if texcoords is not None:
             own["texcoords"] = _floats("texcoords", texcoords, (count, 2))
+        own["tangents"] = None if tangents is None else _floats("tangents", tangents, (count, 4))
+        own["morphs"] = () if morphs is None else tuple(morphs)
+        for target in self.morphs:
+            if not isinstance(target, MorphTarget):
+                raise ValueError(f"morphs must hold MorphTarget objects, not {type(target).__name__}")
+            if (highest := target.vertices.max(initial=0)) >= count:
+                raise ValueError(f"morphs must move vertices from 0 to {count - 1}, not {highest}")
 
     @property
     def vertices(self) -> int:
@@ -62,11 +104,43 @@ class Mesh:
     def __repr__(self) -> str:
         return f"<Mesh of {self.vertices} vertices with {self.influences} influences>"
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Unpickled arrays are neither aligned nor read-only. Popping frees each as it is copied.
-        for field in fields(self):
-            array = state.pop(field.name)
-            vars(self)[field.name] = None if array is None else _frozen_copy(array, array.dtype)
+    def replace(self, **changes: Any) -> "Mesh":
+        """The same mesh, but for the arguments given."""
+        return Mesh(**vars(self) | changes)
+
+    def take(self, vertices: ArrayLike) -> "Mesh":
+        """Those vertices in that order, with their morphs, and with the triangles that lie wholly among them.
+
+        A vertex may recur. Triangles then use its last copy.
+        """
+        chosen = _indices("vertices", vertices, ("n",), self.vertices, np.intp)
+        places = np.full(self.vertices, -1, np.int32 if len(chosen) < 2**31 else np.int64)
+        places[chosen] = np.arange(len(chosen))
+        triangles = None
+        if self.triangles is not None:
+            triangles = places[self.triangles]
+            triangles = triangles[(triangles >= 0).all(axis=1)]
+        return Mesh(
+            self.positions[chosen],
+            self.normals[chosen],
+            self.joints[chosen],
+            self.weights[chosen],
+            triangles=triangles,
+            texcoords=None if self.texcoords is None else self.texcoords[chosen],
+            tangents=None if self.tangents is None else self.tangents[chosen],
+            morphs=[_taken(target, chosen, self.vertices) for target in self.morphs],
+        )
+
+
+def _taken(target: MorphTarget, chosen: NDArray[np.intp], count: int) -> MorphTarget:
+    is_moved = np.zeros(count, bool)
+    is_moved[target.vertices] = True
+    moved = np.flatnonzero(is_moved[chosen])
+    by_vertex = np.argsort(target.vertices)
+    rows = by_vertex[np.searchsorted(target.vertices, chosen[moved], sorter=by_vertex)]
+    return MorphTarget(
+        moved, target.positions[rows], None if target.normals is None else target.normals[rows]
+    )
 
 
 def _shaped(name: str, values: ArrayLike, shape: tuple[int | str, ...]) -> NDArray[Any]:

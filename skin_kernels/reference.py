@@ -1,94 +1,175 @@
-"""The float64 reference, and the error by which every kernel is judged."""
+"""The float64 reference. It blends by sparse products, a form that no kernel shares."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from skin_kernels.arrays import Doubles, Floats
+from skin_kernels.arrays import Doubles
+from skin_kernels.features import Feature, parse_features
+from skin_kernels.job import Job
 from skin_kernels.mesh import Mesh
+from skin_kernels.pose import Pose, dual_quaternions
 
-# A kernel is right when no value is further than this share of the largest coordinate from the reference.
-TOLERANCE = 1e-5
-# Engines renormalise with SSE's estimate of 1 / sqrt, which is good to 1.5 * 2^-12. The direction gets no slack.
-UNIT_LENGTH_SLACK = 2.0**-11
-_CHUNK = 4_096
+_CHUNK = 4_096  # Vertices times instances.
 
 
-def skin_reference(mesh: Mesh, palettes: NDArray[Any]) -> tuple[Doubles, Doubles]:
-    """Positions and normals, each (instances, V, 3), for `palettes` of (instances, bones, 3, 4)."""
-    positions, normals = np.empty((2, len(palettes), mesh.vertices, 3))
-    for where, chunk_positions, chunk_normals in reference_chunks(mesh, palettes):
-        positions[where], normals[where] = chunk_positions, chunk_normals
-    return positions, normals
+@dataclass(frozen=True, eq=False)
+class Exact:
+    """One output for some vertices of some instances, before any renormalising. x, y and z come first."""
+
+    values: Doubles  # (3, instances, vertices)
+    terms: Doubles  # (instances, vertices): the largest sum of absolute terms among the three
 
 
-def relative_error(
+def skin_reference(
     mesh: Mesh,
-    palettes: NDArray[Any],
-    positions: Floats,
-    normals: Floats,
-    *,
-    allow_unit_normals: bool = False,
-) -> float:
-    """The worst difference from the reference, as a share of the largest coordinate going in or out.
-
-    Positions and normals each have their own scale. An output that is not finite gives infinity.
-    """
-    # Columns: positions, normals, normals at unit length.
-    worst = np.zeros(3)
-    scale = np.array([_largest(mesh.positions), _largest(mesh.normals), 1.0])
-    for where, exact_positions, exact_normals in reference_chunks(mesh, palettes):
-        scale = np.maximum(scale, [_largest(exact_positions), _largest(exact_normals), 1.0])
-        errors = [
-            _largest(positions[where] - exact_positions),
-            _largest(normals[where] - exact_normals),
-            _direction_error(normals[where], exact_normals) if allow_unit_normals else np.inf,
-        ]
-        worst = np.maximum(worst, np.nan_to_num(errors, nan=np.inf, posinf=np.inf))
-    position_error, *normal_errors = worst / np.maximum(scale, np.finfo(np.float32).tiny)
-    return float(max(position_error, min(normal_errors)))
+    matrices: NDArray[Any],
+    features: Iterable[str] = (),
+    morph_weights: NDArray[Any] | None = None,
+) -> tuple[Doubles, ...]:
+    """Positions, normals and any tangents, each (instances, V, components), from matrices."""
+    job, pose = exact_inputs(mesh, matrices, features, morph_weights)
+    return reference_outputs(job, mesh, pose)
 
 
-def reference_chunks(
-    mesh: Mesh, palettes: NDArray[Any]
-) -> Iterator[tuple[tuple[int, slice], Doubles, Doubles]]:
-    """Skinning as a sparse product, (vertices x bones) by (bones x 12), a form that no kernel shares."""
-    matrices = np.asarray(palettes, np.float64).reshape(len(palettes), -1, 12)
+def exact_inputs(
+    mesh: Mesh, matrices: NDArray[Any], features: Iterable[str], morph_weights: NDArray[Any] | None
+) -> tuple[Job, Pose]:
+    """The pose is not rounded to float32."""
+    palettes: Any = np.asarray(matrices, np.float64)
+    job = Job.of(mesh, palettes.shape[1], len(palettes), parse_features(features))
+    if job.has(Feature.DUAL_QUATERNION):
+        palettes = dual_quaternions(palettes)
+    weights: Any = (
+        np.zeros((job.instances, job.targets)) if morph_weights is None else np.asarray(morph_weights)
+    )
+    return job, Pose(palettes, weights)
+
+
+def reference_outputs(job: Job, mesh: Mesh, pose: Pose, dtype: Any = np.float64) -> tuple[Any, ...]:
+    shape = len(pose.palettes), mesh.vertices
+    arrays = tuple(np.empty((*shape, output.components), dtype) for output in job.outputs)
+    for where, outputs in reference_chunks(job, mesh, pose):
+        for number, (array, exact) in enumerate(zip(arrays, outputs, strict=True)):
+            values = unit(exact.values) if number and job.has(Feature.UNIT_NORMALS) else exact.values
+            array[where][..., :3] = np.moveaxis(values, 0, -1)
+    if job.has(Feature.TANGENTS) and mesh.tangents is not None:
+        arrays[2][..., 3] = mesh.tangents[:, 3]
+    return arrays
+
+
+def unit(vectors: Doubles) -> Doubles:
+    """Along the first axis. A vector of no length stays zero."""
+    lengths = np.sqrt(np.square(vectors).sum(axis=0))
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
+def reference_chunks(job: Job, mesh: Mesh, pose: Pose) -> Iterator[tuple[tuple[slice, slice], list[Exact]]]:
+    """The instances and the vertices of each chunk, with each of the job's outputs there."""
+    blend = _dual_quaternion_blend if job.has(Feature.DUAL_QUATERNION) else _linear_blend
+    binds: list[Any] = [mesh.positions, mesh.normals, mesh.tangents][: len(job.outputs)]
+    deltas = [_deltas(mesh, name) for name in ("positions", "normals")] if job.targets else []
+    at_a_time = max(1, _CHUNK // max(min(mesh.vertices, _CHUNK), job.bones // 16))
     for start in range(0, mesh.vertices, _CHUNK):
         span = slice(start, start + _CHUNK)
-        weights = mesh.weights[span].astype(np.float64)
-        row_starts = np.arange(0, weights.size + 1, mesh.influences)
-        blend = csr_array(
-            (weights.ravel(), mesh.joints[span].ravel(), row_starts), shape=(len(weights), matrices.shape[1])
-        )
-        x, y, z, nx, ny, nz = np.concatenate(
-            [mesh.positions[span].T, mesh.normals[span].T], dtype=np.float64
-        ).copy()
-        for instance, palette in enumerate(matrices):
-            # By columns, with the vertices innermost, where numpy is fastest.
-            a, b, c, translation = np.ascontiguousarray((blend @ palette).T).reshape(3, 4, -1).swapaxes(0, 1)
-            yield (instance, span), (a * x + b * y + c * z + translation).T, (a * nx + b * ny + c * nz).T
+        joints, weights = mesh.joints[span], mesh.weights[span].astype(np.float64)
+        own_deltas = [matrix[3 * start : 3 * (start + len(joints))] for matrix in deltas]
+        own_binds = [np.ascontiguousarray(bind[span, :3].T, np.float64)[:, None] for bind in binds]
+        for first in range(0, len(pose.palettes), at_a_time):
+            crowd = slice(first, first + at_a_time)
+            matrices, magnitudes = blend(joints, weights, pose.palettes[crowd].astype(np.float64))
+            outputs = []
+            for number, vectors in enumerate(own_binds):
+                sizes = np.abs(vectors)
+                if number < len(own_deltas):
+                    vectors = vectors + _morphed(own_deltas[number], pose.morph_weights[crowd])
+                    sizes = sizes + _morphed(abs(own_deltas[number]), np.abs(pose.morph_weights[crowd]))
+                terms = _applied(magnitudes, sizes, is_point=number == 0).max(axis=0)
+                outputs.append(Exact(_applied(matrices, vectors, is_point=number == 0), terms))
+            yield (crowd, span), outputs
 
 
-def _direction_error(normals: Floats, exact: Doubles) -> float:
-    """The error in the direction of `normals`, or infinity if they are not of unit length.
-
-    Where bones cancel, a short normal has no direction that float32 could find, so its error counts in
-    proportion to its length, and one of no length is not judged.
-    """
-    exact_lengths = np.linalg.norm(exact, axis=1, keepdims=True)
-    judged = exact_lengths[:, 0] > TOLERANCE * exact_lengths.max()
-    if not judged.any():
-        return 0.0
-    given = normals[judged].astype(np.float64)
-    lengths = np.linalg.norm(given, axis=1, keepdims=True)
-    if not _largest(lengths - 1) <= UNIT_LENGTH_SLACK:
-        return np.inf
-    return _largest(given / lengths * exact_lengths[judged] - exact[judged]) / exact_lengths.max()
+def _applied(matrices: Doubles, vectors: Doubles, *, is_point: bool) -> Doubles:
+    """`matrices` is (3, 4, instances, vertices): with the vertices innermost, numpy is at its fastest."""
+    x, y, z = vectors
+    moved = matrices[:, 0] * x + matrices[:, 1] * y + matrices[:, 2] * z
+    return moved + matrices[:, 3] if is_point else moved
 
 
-def _largest(values: NDArray[Any]) -> float:
-    return float(np.maximum(values.max(), -values.min()))
+def _weighted_sums(joints: NDArray[Any], weights: Doubles, palettes: Doubles) -> Doubles:
+    """(vertices x bones) by (bones x 12), for each instance."""
+    instances, bones = palettes.shape[:2]
+    row_starts = np.arange(0, weights.size + 1, weights.shape[1])
+    blend = csr_array((weights.ravel(), joints.ravel(), row_starts), shape=(len(weights), bones))
+    sums = blend @ palettes.transpose(1, 2, 3, 0).reshape(bones, -1)
+    return np.ascontiguousarray(sums.T).reshape(3, 4, instances, -1)
+
+
+def _linear_blend(joints: NDArray[Any], weights: Doubles, palettes: Doubles) -> tuple[Doubles, Doubles]:
+    """Each vertex's matrix, and the sum of the absolute terms in each of its entries."""
+    return _weighted_sums(joints, weights, palettes), _weighted_sums(
+        joints, np.abs(weights), np.abs(palettes)
+    )
+
+
+def _dual_quaternion_blend(
+    joints: NDArray[Any], weights: Doubles, palettes: Doubles
+) -> tuple[Doubles, Doubles]:
+    """Likewise. The blended dual quaternion becomes a matrix, where kernels may apply it as it is."""
+    bones = palettes.transpose(2, 3, 0, 1)[..., joints]  # (3, 4, instances, vertices, influences)
+    heaviest = weights.argmax(axis=1)
+    pivot = bones[0][:, :, np.arange(len(joints)), heaviest]
+    signed = np.where((bones[0] * pivot[..., None]).sum(axis=0) < 0, -weights, weights)
+    real, dual = (bones[:2] * signed).sum(axis=-1)
+    scale = (bones[2, 0] * weights).sum(axis=-1)
+    length = np.sqrt(np.square(real).sum(axis=0))
+    length[length == 0] = np.inf
+    (x, y, z, w), (dx, dy, dz, dw) = real / length, dual / length
+    matrices = np.array(
+        [
+            [
+                1 - 2 * (y * y + z * z),
+                2 * (x * y - z * w),
+                2 * (x * z + y * w),
+                2 * (w * dx - dw * x + y * dz - z * dy),
+            ],
+            [
+                2 * (x * y + z * w),
+                1 - 2 * (x * x + z * z),
+                2 * (y * z - x * w),
+                2 * (w * dy - dw * y + z * dx - x * dz),
+            ],
+            [
+                2 * (x * z - y * w),
+                2 * (y * z + x * w),
+                1 - 2 * (x * x + y * y),
+                2 * (w * dz - dw * z + x * dy - y * dx),
+            ],
+        ]
+    )
+    matrices[:, :3] *= scale
+    # An entry of a rotation is a sum of products of the quaternion, whose terms come to about 1.
+    magnitudes = np.empty_like(matrices)
+    magnitudes[:, :3] = (bones[2, 0] * np.abs(weights)).sum(axis=-1)
+    magnitudes[:, 3] = 2 * (np.sqrt(np.square(bones[1]).sum(axis=0)) * np.abs(weights)).sum(axis=-1) / length
+    return matrices, magnitudes
+
+
+def _deltas(mesh: Mesh, name: str) -> Any:
+    """(3 V x targets), sparse."""
+    rows, columns, values = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0)]
+    for number, target in enumerate(mesh.morphs):
+        if (own := getattr(target, name)) is not None:
+            rows.append((3 * target.vertices.astype(np.int64)[:, None] + np.arange(3)).ravel())
+            columns.append(np.full(own.size, number))
+            values.append(own.ravel())
+    places = np.concatenate(rows), np.concatenate(columns)
+    return csr_array((np.concatenate(values), places), shape=(3 * mesh.vertices, len(mesh.morphs)))
+
+
+def _morphed(deltas: Any, morph_weights: NDArray[Any]) -> Doubles:
+    return (deltas @ morph_weights.T.astype(np.float64)).reshape(-1, 3, len(morph_weights)).transpose(1, 2, 0)

@@ -93,6 +93,6 @@ def planted(tmp_path, monkeypatch):
     (info / "entry_points.txt").write_text("\n".join(["[skinbench.kernels]", *points]))
     monkeypatch.syspath_prepend(info.parent)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(info.parent), str(ROOT)]))
-    registry._targets.cache_clear()
+    registry._plug_ins.cache_clear()
     yield
-    registry._targets.cache_clear()
+    registry._plug_ins.cache_clear()

@@ -24,7 +24,7 @@ from reports.results import result_file
 from reports.results.schema import Results
 from reports.wording.text import new_console, printable
 from reports.wording.units import counted
-from skin_kernels.registry import NATIVE_PREFIX
+from skin_kernels.two_arrays import NATIVE_PREFIX
 from skin_rigs.rig import Rig
 
 INTERRUPTED = 130

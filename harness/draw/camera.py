@@ -13,7 +13,7 @@ from skin_kernels.reference import skin_reference
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class Layout:
     """Instances stand in a square grid on the ground, `spacing` apart."""
 
     centre: Doubles  # Of the whole crowd.
@@ -37,7 +37,7 @@ def orbit(yaw: float, pitch: float) -> Doubles:
     return np.array([right, np.cross(back, right), back])
 
 
-def stage_for(mesh: Mesh, poses: Sequence[Floats], instances: int) -> Stage:
+def layout_for(mesh: Mesh, poses: Sequence[Floats], instances: int) -> Layout:
     """Fitted to the posed mesh, which may be nowhere near its bind pose."""
     positions, _ = skin_reference(thinned(mesh, 2_000), np.concatenate([palettes[:4] for palettes in poses]))
     low, high = positions.min(axis=(0, 1)), positions.max(axis=(0, 1))
@@ -46,4 +46,4 @@ def stage_for(mesh: Mesh, poses: Sequence[Floats], instances: int) -> Stage:
     grid = spacing * np.array([columns - 1, 0, (instances - 1) // columns])
     own_radius = np.linalg.norm(positions - (low + high) / 2, axis=-1).max()
     radius = 1.05 * float(own_radius + np.linalg.norm(grid) / 2)
-    return Stage((low + high + grid) / 2, radius or 1.0, columns, spacing)
+    return Layout((low + high + grid) / 2, radius or 1.0, columns, spacing)

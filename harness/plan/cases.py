@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from reports.results.schema import Params
-from skin_kernels.registry import runs_on_gl
+from reports.results.params import Params
+from skin_kernels.two_arrays import runs_on_gl
 
 
 @dataclass(frozen=True)

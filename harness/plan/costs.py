@@ -8,10 +8,10 @@ from harness.plan.suites import Plan, Sampling
 from harness.plan.workloads import Subject
 from harness.scenarios.sampling import GPU_WARM_UP_SECONDS
 from harness.scenarios.workload import Workload
-from reports.results.schema import Params
+from reports.results.params import Params
 from reports.wording.units import duration, size_in_bytes
 from skin_kernels import KernelUnavailable
-from skin_kernels.registry import runs_on_gl
+from skin_kernels.two_arrays import runs_on_gl
 
 _PROCESS_BYTES = 250 * 2**20
 _VERIFY_SECONDS = 3 * 0.25e-6  # For each vertex and process.

@@ -8,7 +8,8 @@ import msgspec
 
 from harness.errors import InputError
 from reports.wording.text import printable
-from skin_kernels.registry import NATIVE_PREFIX, check_name
+from skin_kernels.registry import check_name
+from skin_kernels.two_arrays import NATIVE_PREFIX
 
 _CHOICES = {
     "scenarios": ("skin", "draw", "readback"),

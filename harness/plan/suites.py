@@ -11,10 +11,11 @@ from harness.plan.cases import Case
 from harness.plan.request import AXES, Request, recorded_name
 from harness.plan.workloads import Subject
 from harness.poses import humanoid
-from reports.results.schema import FLOOR, Params, Unmeasured
+from reports.results.params import FLOOR, Params
+from reports.results.schema import Unmeasured
 from skin_kernels import kernel_names
 from skin_kernels.cpu.cores import available_threads
-from skin_kernels.registry import runs_on_gl
+from skin_kernels.two_arrays import runs_on_gl
 from skin_rigs.rig import triangles_of
 
 MAX_CASES = 5_000

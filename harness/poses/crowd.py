@@ -5,8 +5,9 @@ import numpy as np
 from harness.errors import InputError
 from harness.poses.motion import generated_clip
 from harness.poses.reshape import thinned
+from skin_kernels.accuracy import TOLERANCE
 from skin_kernels.arrays import Doubles, Floats, aligned_zeros
-from skin_kernels.reference import TOLERANCE, skin_reference
+from skin_kernels.reference import skin_reference
 from skin_rigs.hierarchy import checked_palettes, looped, pose
 from skin_rigs.rig import Clip, Rig
 

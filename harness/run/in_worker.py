@@ -15,7 +15,8 @@ from harness.scenarios.workload import Workload
 from reports.results.schema import Extra
 from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.cpu.native import load_library
-from skin_kernels.registry import BUILT_IN, NATIVE_PREFIX
+from skin_kernels.registry import BUILT_IN
+from skin_kernels.two_arrays import NATIVE_PREFIX
 
 _trials: dict[Case, Trial] = {}
 _loading: list[float] = []

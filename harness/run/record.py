@@ -10,13 +10,12 @@ from harness.plan.request import Request
 from harness.plan.suites import Plan
 from harness.plan.workloads import Subject
 from harness.scenarios.sampling import Sample
+from reports.results.params import FLOOR, Params
 from reports.results.schema import (
-    FLOOR,
     FORMAT_VERSION,
     Benchmark,
     Extra,
     Machine,
-    Params,
     Results,
     Run,
     Series,

@@ -6,7 +6,7 @@ from harness.scenarios.scenario import Scenario, checked_error
 from harness.scenarios.workload import Workload
 from skin_kernels import CpuKernel
 from skin_kernels.arrays import Floats
-from skin_kernels.kernel import new_outputs
+from skin_kernels.two_arrays import new_outputs
 
 
 class CpuSkin(Scenario):

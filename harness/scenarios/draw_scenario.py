@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from harness.draw.camera import stage_for
+from harness.draw.camera import layout_for
 from harness.draw.gl.passes import Passes, check_image
 from harness.draw.gl.sources import Reference, Source, Unskinned
 from harness.draw.gl.uploads import SubData, source_for
@@ -28,7 +28,7 @@ class Draw(GlScenario):
         """With no kernel it is the floor."""
         super().__init__(workload)
         self._kernel, self._count = kernel, passes
-        self._stage = stage_for(workload.mesh, workload.poses, workload.instances)
+        self._stage = layout_for(workload.mesh, workload.poses, workload.instances)
         try:
             self.source = source_for(self.objects, kernel, upload) if kernel else self._unskinned()
             self.passes = Passes(self.objects, self.source, self._stage, passes)

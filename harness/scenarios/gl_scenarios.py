@@ -18,7 +18,7 @@ from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.kernel import GlKernel
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.timer import gpu_seconds, timer_is_credible, wall_seconds
-from skin_kernels.kernel import new_outputs
+from skin_kernels.two_arrays import new_outputs
 
 Stages = dict[str, Callable[[], object]]
 _MESSAGES, _MESSAGE_BYTES = 8, 4096

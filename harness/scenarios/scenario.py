@@ -7,8 +7,8 @@ from typing import Literal
 from harness.errors import WrongResult
 from harness.scenarios.workload import Workload
 from skin_kernels import Kernel
+from skin_kernels.accuracy import TOLERANCE, relative_error
 from skin_kernels.arrays import Floats
-from skin_kernels.reference import TOLERANCE, relative_error
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Scenario(ABC):
 def checked_error(kernel: Kernel, palettes: Floats, positions: Floats, normals: Floats) -> float:
     """The error of a kernel's output, which must be within the tolerance."""
     error = relative_error(
-        kernel.mesh, palettes, positions, normals, allow_unit_normals=kernel._unit_normals_allowed
+        kernel.mesh, palettes, positions, normals, may_renormalise=type(kernel).__name__ == "NativeKernel"
     )
     if not error <= TOLERANCE:
         raise WrongResult(f"wrong result: error {error:.2g} against the reference, limit {TOLERANCE:g}")

@@ -14,10 +14,11 @@ from harness.scenarios.cpu_scenario import CpuSkin
 from harness.scenarios.sampling import Stream
 from harness.scenarios.scenario import Breakdown, Scenario
 from harness.scenarios.workload import Workload
-from reports.results.schema import FLOOR, Device, Extra, Params, Profile
+from reports.results.params import FLOOR, Params
+from reports.results.schema import Device, Extra, Profile
 from skin_kernels import CpuKernel, Kernel, Mesh, create
 from skin_kernels.arrays import Floats
-from skin_kernels.registry import runs_on_gl
+from skin_kernels.two_arrays import runs_on_gl
 
 _DETAIL_SECONDS, _MOST_REPEATS = 0.005, 15
 
@@ -78,8 +79,8 @@ class Trial:
             error=self._error,
             bytes_moved=int(kernel.bytes_moved()) if kernel else 0,
             stored_bytes=24 * self._workload.mesh.vertices if stores else 0,
-            threads=kernel._threads if kernel else 1,
-            method=", ".join(filter(None, [kernel._method if kernel else "", scenario.method])),
+            threads=kernel.choices_made().threads if kernel else 1,
+            method=", ".join(filter(None, [kernel.choices_made().method if kernel else "", scenario.method])),
             unit_normals=_renormalises(kernel, self._workload),
             shader_runs_per_vertex=parts.shader_runs_per_vertex,
             driver_messages=scenario.driver_messages() if process == 0 else [],
@@ -106,7 +107,7 @@ class _Idle(CpuKernel):
 
 def _renormalises(kernel: Kernel | None, workload: Workload) -> bool:
     """Blending two different rotations shortens a normal, unless the kernel restores its length."""
-    if not (kernel and kernel._unit_normals_allowed):
+    if not (kernel and type(kernel).__name__ == "NativeKernel"):
         return False
     kernel.skin(workload.poses[0])
     squares = np.square(kernel.read()[1][0, :100_000]).sum(axis=1)

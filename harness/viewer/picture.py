@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from PIL import Image
 
-from harness.draw.camera import orbit, stage_for
+from harness.draw.camera import layout_for, orbit
 from harness.draw.gl.pacing import Pacer
 from harness.draw.gl.passes import staged_program
 from harness.draw.gl.uploads import source_for
@@ -30,7 +30,7 @@ class Picture:
         self._rig, self._objects, self._pacer = rig, Objects(), Pacer()
         self._kernel = create(kernel_name, rig.mesh, rig.skeleton.bones, instances)
         self._source = source_for(self._objects, self._kernel)
-        self._stage = stage_for(
+        self._stage = layout_for(
             rig.mesh, [crowd_palettes(rig, clip, 4, step) for step in range(2)], instances
         )
         self._program = staged_program(self._source, self._stage, "lit_vertex", "lit_fragment")

@@ -6,6 +6,7 @@ from ctypes import c_int32, c_void_p
 from pathlib import Path
 
 from skin_kernels.arrays import ALIGNMENT, Floats, aligned_copy, checked_count
+from skin_kernels.features import PLAIN, Features
 from skin_kernels.kernel import CpuKernel, KernelUnavailable
 from skin_kernels.mesh import Mesh
 
@@ -34,13 +35,16 @@ def load_library(path: str) -> ctypes.CDLL:
     return library
 
 
-class NativeKernel(CpuKernel):
-    _unit_normals_allowed = True
+def library_features(path: str) -> Features:
+    load_library(path)
+    return PLAIN
 
-    def __init__(self, path: str, mesh: Mesh, bones: int, instances: int) -> None:
+
+class NativeKernel(CpuKernel):
+    def __init__(self, mesh: Mesh, bones: int, instances: int, *, file: str) -> None:
         super().__init__(mesh, bones, instances)
         checked_count("instances", instances, _INT32_MAX)
-        library = load_library(path)
+        library = load_library(file)
         arrays = (mesh.positions, mesh.normals, mesh.joints, mesh.weights)
         self._state = library.skinbench_open(
             mesh.vertices, mesh.influences, self.bones, *(array.ctypes.data for array in arrays)

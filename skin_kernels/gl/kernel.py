@@ -9,8 +9,9 @@ from skin_kernels.gl.api import check_errors, gl
 from skin_kernels.gl.context import current_handle, ensure_context
 from skin_kernels.gl.objects import Objects, callers_bindings
 from skin_kernels.gl.skinned_buffer import SkinnedBuffer
-from skin_kernels.kernel import Kernel, new_outputs
+from skin_kernels.kernel import Kernel
 from skin_kernels.mesh import Mesh
+from skin_kernels.two_arrays import new_outputs
 
 
 class GlKernel(Kernel):

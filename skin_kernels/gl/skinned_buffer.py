@@ -3,7 +3,7 @@
 from skin_kernels.arrays import Floats
 from skin_kernels.gl.api import gl
 from skin_kernels.gl.objects import Objects, address
-from skin_kernels.kernel import normals_offset
+from skin_kernels.two_arrays import normals_offset
 
 
 class SkinnedBuffer:

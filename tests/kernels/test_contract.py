@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skin_kernels import Mesh, create
-from skin_kernels.reference import TOLERANCE, relative_error
-from skin_kernels.registry import BUILT_IN, runs_on_gl
+from skin_kernels.accuracy import TOLERANCE, relative_error
+from skin_kernels.registry import BUILT_IN
+from skin_kernels.two_arrays import runs_on_gl
 from tests.kernels.meshes import random_mesh, random_palettes
 
 KERNELS = [pytest.param(name, marks=[pytest.mark.gl] if runs_on_gl(name) else []) for name in BUILT_IN]

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from skin_kernels import KernelUnavailable, Mesh, create, kernel_names
-from skin_kernels.reference import TOLERANCE, relative_error, skin_reference
+from skin_kernels.accuracy import TOLERANCE, relative_error
+from skin_kernels.reference import skin_reference
 from tests.kernels.meshes import random_mesh, random_palettes
 from tests.kernels.test_contract import assert_right_in_two_poses
 
@@ -58,8 +59,8 @@ def test_the_error_sees_one_bad_value_and_judges_unit_normals_by_direction():
     positions, normals = skin_reference(mesh, palettes)
     unit = normals / np.linalg.norm(normals, axis=-1, keepdims=True)
     assert relative_error(mesh, palettes, positions, unit) > TOLERANCE
-    assert relative_error(mesh, palettes, positions, unit, allow_unit_normals=True) <= TOLERANCE
-    assert relative_error(mesh, palettes, positions, -unit, allow_unit_normals=True) > TOLERANCE
+    assert relative_error(mesh, palettes, positions, unit, may_renormalise=True) <= TOLERANCE
+    assert relative_error(mesh, palettes, positions, -unit, may_renormalise=True) > TOLERANCE
     normals[0, -1, 2] = np.nan
     assert relative_error(mesh, palettes, positions, normals) == np.inf
 

@@ -14,7 +14,7 @@ from skin_kernels.cpu.simd import threaded
 from skin_kernels.cpu.simd.packing import METHODS, WINDOW
 from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.cpu.simd.tasks import SPAN
-from skin_kernels.kernel import new_outputs
+from skin_kernels.two_arrays import new_outputs
 from tests.conftest import ROOT
 from tests.kernels.meshes import random_mesh, random_palettes
 from tests.kernels.test_contract import assert_right_in_two_poses
@@ -71,7 +71,8 @@ def test_every_method_in_another_build(build):
     choose = f"assert target.LANES == {lanes}" if environment else f"target.LANES = {lanes}"
     script = (
         f"from skin_kernels.cpu.simd import target; {choose}; import pytest; raise SystemExit(pytest.main("
-        "['-q', '-p', 'no:cacheprovider', 'tests/kernels/test_simd.py::TestEveryMethod', 'tests/harness/poses/test_posers.py']))"
+        "['-q', '-p', 'no:cacheprovider', 'tests/kernels/test_simd.py::TestEveryMethod', "
+        "'tests/harness/poses/test_posers.py']))"
     )
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT, env=os.environ | environment, capture_output=True, text=True

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.draw.camera import Stage
+from harness.draw.camera import Layout
 from harness.draw.gl.sources import Source
 from harness.errors import WrongResult
 from skin_kernels.arrays import Floats
@@ -25,7 +25,7 @@ class Image:
     depth: Floats  # (passes, TILE, TILE)
 
 
-def staged_program(source: Source, stage: Stage, vertex: str, fragment: str) -> Program:
+def staged_program(source: Source, stage: Layout, vertex: str, fragment: str) -> Program:
     """A program from the named shaders, whose vertex stage can call `project(position)`."""
     texts = shader_text("project", vertex, package=__package__), shader_text(fragment, package=__package__)
     program = source.program(*texts)
@@ -35,7 +35,7 @@ def staged_program(source: Source, stage: Stage, vertex: str, fragment: str) -> 
 
 
 class Passes:
-    def __init__(self, objects: Objects, source: Source, stage: Stage, count: int) -> None:
+    def __init__(self, objects: Objects, source: Source, stage: Layout, count: int) -> None:
         self._source, self._count, self._triangles = source, count, len(triangles_of(source.mesh))
         self._framebuffer = objects.framebuffer(TILE, TILE * count)
         self._shaded = staged_program(source, stage, "shaded_vertex", "shaded_fragment")

@@ -15,7 +15,7 @@ from skin_kernels.gl.kernel import GlKernel
 from skin_kernels.gl.objects import Objects, address
 from skin_kernels.gl.skinned_buffer import SkinnedBuffer
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
-from skin_kernels.kernel import new_outputs, normals_offset
+from skin_kernels.two_arrays import new_outputs, normals_offset
 
 
 class SubData(Stored):

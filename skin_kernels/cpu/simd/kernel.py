@@ -5,7 +5,7 @@ from functools import partial
 from skin_kernels.arrays import Floats
 from skin_kernels.cpu.simd.packing import METHODS, cheapest_method, pack
 from skin_kernels.cpu.simd.tasks import new_counters, new_scratch, work
-from skin_kernels.kernel import OUTPUT_BYTES_PER_VERTEX, CpuKernel
+from skin_kernels.kernel import CpuKernel
 from skin_kernels.mesh import Mesh
 
 NEAR_BYTES = 2**21  # A larger mesh is in no core's own cache, so it is prefetched.
@@ -33,5 +33,5 @@ class SimdKernel(CpuKernel):
 
     def bytes_moved(self) -> int:
         """A crowd reads the mesh once, since all instances take each span while it is in cache."""
-        each = self.mesh.vertices * OUTPUT_BYTES_PER_VERTEX + self.bones * 48
+        each = self.mesh.vertices * self._skinning_job.output_bytes_per_vertex + self.bones * 48
         return self._packed_bytes + self.instances * each

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from reports.results.result_file import save
-from skin_kernels.registry import BUILT_IN, runs_on_gl
+from skin_kernels.registry import BUILT_IN
+from skin_kernels.two_arrays import runs_on_gl
 from tests.conftest import why_no_gl
 from tests.reports import made_up
 from tests.rigs.expected import assert_matches, expectation

@@ -12,7 +12,7 @@ from harness.plan.suites import make_plan
 from harness.plan.workloads import Subject
 from harness.run.worker import shareable
 from harness.scenarios.sampling import GPU_WARM_UP_SECONDS, Stream
-from reports.results.schema import FLOOR
+from reports.results.params import FLOOR
 from skin_kernels import KernelUnavailable
 from tests.reports import made_up
 
