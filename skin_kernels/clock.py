@@ -1,0 +1,44 @@
+"""The system's finest steady clock, as a C call that compiled code can make."""
+
+import ctypes
+import sys
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    # The function's address, its two arguments, and room for the two words that it writes. Then the ticks in
+    # a unit of the first word. The second word counts ticks.
+    call: NDArray[np.int64]
+    seconds_per_tick: float
+
+
+def clock_like_gettime(function: Any, which: int) -> Clock:
+    """From a ctypes function with the signature of `clock_gettime`."""
+    call = np.array([_address(function), which, 0, 0, 0, 10**9], np.int64)
+    call[2] = call[3:].ctypes.data
+    return Clock(call, 1e-9)
+
+
+def _address(function: Any) -> int | None:
+    return ctypes.cast(function, ctypes.c_void_p).value
+
+
+def _system_clock() -> Clock:
+    if sys.platform == "win32":
+        kernel32, frequency = ctypes.windll.kernel32, ctypes.c_int64()
+        kernel32.QueryPerformanceFrequency(ctypes.byref(frequency))
+        call = np.array([_address(kernel32.QueryPerformanceCounter), 0, 0, 0, 0, 1], np.int64)
+        call[1] = call[3:].ctypes.data
+        return Clock(call, 1 / frequency.value)
+    # macOS's CLOCK_MONOTONIC counts whole microseconds.
+    which = time.CLOCK_UPTIME_RAW if sys.platform == "darwin" else time.CLOCK_MONOTONIC
+    return clock_like_gettime(ctypes.CDLL(None).clock_gettime, which)
+
+
+CLOCK = _system_clock()

@@ -1,0 +1,171 @@
+"""Steps as lists of C calls, which a compiled loop replays and times. So a timed step holds no interpreter."""
+
+import ctypes
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from skin_kernels import replay
+from skin_kernels.arrays import Doubles
+from skin_kernels.clock import CLOCK, Clock
+
+# A stream is recorded for this many steps, which then repeat. A ring's length must divide it: 2, 3, 4 or 6.
+CYCLE = 12
+
+
+class Stage(StrEnum):
+    """A part of a step that a replay can leave out. Calls that are in no stage are always made."""
+
+    POSE = "pose"
+    SKIN = "skin"
+    UPLOAD = "upload"
+    DRAW = "draw"
+    READBACK = "readback"
+
+
+_STAGE_BITS = {stage: 1 << place for place, stage in enumerate(Stage)}
+
+
+class Cell:
+    """A word that one call's result fills and later calls take as an argument, such as a fence.
+
+    A call is left out while any cell that it takes holds 0.
+    """
+
+    def __init__(self, value: int = 0) -> None:
+        self._word = ctypes.c_int64(value)
+        self.address = ctypes.addressof(self._word)
+
+    @property
+    def value(self) -> int:
+        return self._word.value
+
+    @value.setter
+    def value(self, value: int) -> None:
+        self._word.value = value
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    """Seconds for each sample of a replay."""
+
+    wall: Doubles
+    waited: Doubles  # The part of it in calls that were recorded as waiting.
+
+
+class Recording:
+    """Record each step's calls, ending each with `end_step`. `run` then replays the steps in a cycle."""
+
+    def __init__(self, clock: Clock | None = None) -> None:
+        self.steps_taken = 0
+        self._clock = clock or CLOCK
+        self._rows: list[tuple[int, ...]] = []
+        self._step_starts = [0]
+        self._tables: tuple[Any, Any] | None = None
+        self._kept: list[Any] = []
+        self._stages: dict[Stage, None] = {}
+        self._stage: Stage | None = None
+        self._is_waiting = False
+        self._errors: list[BaseException] = []
+        self._stop = np.zeros(1, np.int64)
+
+    @property
+    def stages(self) -> list[Stage]:
+        """Those that hold a call, in order."""
+        return list(self._stages)
+
+    @property
+    def last_turn(self) -> int:
+        """The latest step's place in the cycle."""
+        return (self.steps_taken - 1) % (len(self._step_starts) - 1)
+
+    @property
+    def call_count(self) -> int:
+        return len(self._rows)
+
+    def call(self, function: int, *arguments: Any, result: Cell | None = None) -> None:
+        """Call the C function at that address, with up to 8 arguments, all of them integers or pointers.
+
+        An array stands for its address, None for a null pointer and a `Cell` for what it holds at the time.
+        The recording keeps arrays and cells alive; `keep` does so for whatever else an address points to.
+        """
+        if len(arguments) > replay.ARGUMENTS:  # Apple packs further ones on the stack by their own types.
+            raise ValueError(
+                f"a recorded call takes up to {replay.ARGUMENTS} arguments, not {len(arguments)}"
+            )
+        words, cell_bits = [0] * replay.ARGUMENTS, 0
+        for place, argument in enumerate(arguments):
+            if isinstance(argument, Cell):
+                words[place] = self.keep(argument).address
+                cell_bits |= 1 << place
+            elif isinstance(argument, np.ndarray):
+                words[place] = self.keep(argument).ctypes.data
+            elif argument is not None:
+                words[place] = ctypes.c_int64(argument).value
+        if self._stage:
+            self._stages[self._stage] = None
+        stage_bit = _STAGE_BITS[self._stage] if self._stage else 0
+        result_address = self.keep(result).address if result else 0
+        self._rows.append((function, stage_bit, self._is_waiting, result_address, cell_bits, *words))
+
+    def call_python(self, function: Callable[[], object]) -> None:
+        """For a kernel that is written in Python. What it raises ends the replay, and `run` raises it."""
+        errors, stop = self._errors, self._stop
+
+        def guarded() -> None:
+            try:
+                function()
+            except BaseException as error:  # ctypes would print it and go on.
+                errors.append(error)
+                stop[0] = 1
+
+        self.call(address_of(self.keep(ctypes.CFUNCTYPE(None)(guarded))))
+
+    def keep(self, value: Any) -> Any:
+        self._kept.append(value)
+        return value
+
+    @contextmanager
+    def stage(self, stage: Stage) -> Iterator[None]:
+        """An inner stage takes the place of an outer one."""
+        outer, self._stage = self._stage, stage
+        try:
+            yield
+        finally:
+            self._stage = outer
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """For calls that block on the GPU, whose time is no work of the calling thread's."""
+        self._is_waiting = True
+        try:
+            yield
+        finally:
+            self._is_waiting = False
+
+    def end_step(self) -> None:
+        self._step_starts.append(len(self._rows))
+        self._tables = None
+
+    def run(self, steps: int = 1, samples: int = 1, without: Collection[Stage] = ()) -> Times:
+        """Take `samples` times `steps` further steps, with no pause between them."""
+        if self._tables is None:
+            rows = np.array(self._rows, np.int64).reshape(-1, replay.COLUMNS)
+            self._tables = rows, np.array(self._step_starts, np.int64)
+        left_out = sum(_STAGE_BITS[stage] for stage in set(without))
+        ticks, clock = np.zeros((2, samples), np.int64), self._clock
+        replay.replay(*self._tables, self.steps_taken, steps, left_out, clock.call, self._stop, ticks)
+        self.steps_taken += steps * samples
+        if self._errors:
+            self._stop[0] = 0
+            raise self._errors.pop()
+        return Times(*ticks * clock.seconds_per_tick)
+
+
+def address_of(function: Any) -> int:
+    """Of a ctypes function."""
+    return ctypes.cast(function, ctypes.c_void_p).value or 0

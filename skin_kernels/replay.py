@@ -1,0 +1,102 @@
+"""The compiled loop beneath `Recording`."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from skin_kernels.compiling import cached
+
+ARGUMENTS = 8
+_FUNCTION, _STAGE, _WAITS, _RESULT, _CELL_BITS, _FIRST_ARGUMENT = range(6)  # The columns of a row.
+COLUMNS = _FIRST_ARGUMENT + ARGUMENTS
+_WORD = ir.IntType(64)
+Words = NDArray[np.int64]
+
+
+@cached(njit, nogil=True)
+def replay(
+    rows: Words, starts: Words, taken: int, steps: int, left_out: int, clock: Words, stop: Words, ticks: Words
+) -> None:
+    """`ticks` gets each sample's wall time, and below it the time in waits."""
+    turns = len(starts) - 1
+    turn = taken % turns
+    words = np.zeros(ARGUMENTS, np.int64)
+    began = _now(clock)
+    for sample in range(ticks.shape[1]):
+        for _ in range(steps):
+            for row in range(starts[turn], starts[turn + 1]):
+                if rows[row, _STAGE] & left_out or not _fill_arguments(rows, row, words):
+                    continue
+                waiting_since = _now(clock) if rows[row, _WAITS] else 0
+                a, b, c, d, e, f, g, h = (
+                    words[0],
+                    words[1],
+                    words[2],
+                    words[3],
+                    words[4],
+                    words[5],
+                    words[6],
+                    words[7],
+                )
+                result = _call(rows[row, _FUNCTION], (a, b, c, d, e, f, g, h))
+                if rows[row, _WAITS]:
+                    ticks[1, sample] += _now(clock) - waiting_since
+                if rows[row, _RESULT]:
+                    _store(rows[row, _RESULT], result)
+                if stop[0]:
+                    return
+            turn = turn + 1 if turn + 1 < turns else 0
+        ended = _now(clock)
+        ticks[0, sample] = ended - began
+        began = ended
+
+
+@njit(inline="always")
+def _fill_arguments(rows: Words, row: int, words: Words) -> bool:
+    """False if a cell is empty."""
+    is_ready = True
+    for place in range(ARGUMENTS):
+        words[place] = rows[row, _FIRST_ARGUMENT + place]
+        if rows[row, _CELL_BITS] >> place & 1:
+            words[place] = _load(words[place])
+            is_ready &= words[place] != 0
+    return is_ready
+
+
+@njit(inline="always")
+def _now(clock: Words) -> int:
+    _call(clock[0], (clock[1], clock[2]))
+    return clock[3] * clock[5] + clock[4]
+
+
+@intrinsic
+def _call(typing: Any, function: Any, arguments: Any) -> Any:
+    """On every 64-bit system the caller clears up, so a function may get more words than it takes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = [builder.extract_value(values[1], place) for place in range(len(arguments))]
+        pointer = builder.inttoptr(values[0], ir.FunctionType(_WORD, [_WORD] * len(words)).as_pointer())
+        return builder.call(pointer, words)
+
+    return types.int64(function, arguments), emit
+
+
+@intrinsic
+def _load(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(builder.inttoptr(values[0], _WORD.as_pointer()))
+
+    return types.int64(address), emit
+
+
+@intrinsic
+def _store(typing: Any, address: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[1], builder.inttoptr(values[0], _WORD.as_pointer()))
+        return context.get_dummy_value()
+
+    return types.none(address, word), emit
