@@ -1,0 +1,80 @@
+"""What the harness needs from a GPU API. It is coarse on purpose, and wraps no buffer or pipeline."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # It imports numba.
+    from skin_kernels.recording import Recording
+
+FRAMES_IN_FLIGHT = 2
+
+
+class AdapterKind(StrEnum):
+    """From the likely slowest to the likely fastest."""
+
+    SOFTWARE = "software"
+    INTEGRATED = "integrated"
+    DISCRETE = "discrete"
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """One GPU, or software renderer, as one backend of one API sees it."""
+
+    api: str
+    backend: str  # OpenGL's is what made the context: egl, glfw or caller. wgpu's is vulkan, metal or d3d12.
+    name: str
+    vendor: str
+    driver: str
+    kind: AdapterKind
+    environment: dict[str, str] = field(default_factory=dict)  # Makes a new process open this one.
+
+    @property
+    def is_software(self) -> bool:
+        return self.kind is AdapterKind.SOFTWARE
+
+
+class Device(ABC):
+    adapter: Adapter
+
+    @classmethod
+    @abstractmethod
+    def open(cls) -> "Device":
+        """The device that this API's kernels use here, or `KernelUnavailable` with the remedy."""
+
+    @classmethod
+    @abstractmethod
+    def adapters(cls) -> list[Adapter]:
+        """All that can be chosen. It may leave the process unfit for `open`."""
+
+    @abstractmethod
+    def record_end_of_step(self, calls: "Recording", turn: int) -> None:
+        """End a step as a swap chain ends a frame: submit it, and wait for the one FRAMES_IN_FLIGHT before."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Wait for all work. Raise if the driver has found an error or lost the device."""
+
+    @abstractmethod
+    def start_timer(self) -> None:
+        """Between two steps, without waiting: the timer starts when the GPU gets that far."""
+
+    @abstractmethod
+    def stop_timer(self) -> None:
+        """Likewise."""
+
+    @abstractmethod
+    def read_timer(self) -> float | None:
+        """After `finish`: the seconds as the driver gives them, or None with no timer. Callers check them."""
+
+    @abstractmethod
+    def copying(self, size: int) -> AbstractContextManager[Callable[["Recording"], None]]:
+        """Two buffers of `size` bytes that do not compress, and a function that records one copy between them."""
+
+    def messages_during(self, work: Callable[[], object]) -> list[str]:
+        """The driver's remarks on speed and on where buffers live."""
+        return []
