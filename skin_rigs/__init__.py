@@ -1,1 +1,6 @@
-"""Load a character and pose it."""
+"""Load a character and pose it. The names below are the whole public interface."""
+
+from skin_rigs.character import Character, load
+from skin_rigs.errors import ModelError
+
+__all__ = ["Character", "ModelError", "load"]

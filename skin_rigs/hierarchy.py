@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from skin_kernels import Mesh
 from skin_kernels.arrays import Doubles, Floats, aligned_copy
 from skin_rigs.errors import ModelError
-from skin_rigs.rig import Clip, Skeleton, Track
+from skin_rigs.rig import Clip, Interpolation, Skeleton, Track
 from skin_rigs.transforms import compose, concatenate, invert, normalised, slerp
 
 _LARGEST_COORDINATE = 1e30
@@ -33,7 +33,7 @@ def pose(skeleton: Skeleton, clip: Clip | None, times: ArrayLike, *, root_space:
 def checked_palettes(mesh: Mesh, palettes: Doubles) -> Floats:
     """The palettes as kernels take them, if the mesh stays well within float32 under them."""
     reach = 1.0 + max(float(np.abs(values).max()) for values in (mesh.positions, mesh.normals))
-    if not float(np.abs(palettes).max()) * reach < _LARGEST_COORDINATE:
+    if not float(np.abs(palettes).max(initial=0)) * reach < _LARGEST_COORDINATE:
         raise ModelError("its transforms are too large: the posed mesh overflows float32")
     return aligned_copy(palettes)
 
@@ -54,21 +54,31 @@ def sample_clip(skeleton: Skeleton, clip: Clip | None, times: ArrayLike) -> Loca
 
 
 def sample_track(track: Track, times: Doubles) -> Doubles:
-    keys, values = track.times.astype(np.float64), track.values.astype(np.float64)
+    if track.channel == "rotation":
+        return normalised(sample_keys(track.interpolation, track.times, track.values, times, on_arcs=True))
+    return sample_keys(track.interpolation, track.times, track.values, times)
+
+
+def sample_keys(
+    interpolation: Interpolation,
+    keys: NDArray[Any],
+    values: NDArray[Any],
+    times: Doubles,
+    *,
+    on_arcs: bool = False,
+) -> Doubles:
+    """`keys` and `values` are a `Track`'s times and values. Rotations go `on_arcs`."""
+    keys, values = keys.astype(np.float64), values.astype(np.float64)
     before = np.clip(np.searchsorted(keys, times, side="right") - 1, 0, len(keys) - 1)
     after = np.where(times < keys[0], 0, np.minimum(before + 1, len(keys) - 1))
     interval = (keys[after] - keys[before])[:, None]
     t = np.divide((times - keys[before])[:, None], interval, out=np.zeros_like(interval), where=interval > 0)
     a, b = values[before], values[after]
-    if track.interpolation == "STEP":
-        sampled = a
-    elif track.interpolation == "CUBICSPLINE":
-        sampled = hermite(a[:, 1], a[:, 2] * interval, b[:, 1], b[:, 0] * interval, t)
-    elif track.channel == "rotation":
-        sampled = slerp(normalised(a), normalised(b), t)
-    else:
-        sampled = a + (b - a) * t
-    return normalised(sampled) if track.channel == "rotation" else sampled
+    if interpolation == "STEP":
+        return a
+    if interpolation == "CUBICSPLINE":
+        return hermite(a[:, 1], a[:, 2] * interval, b[:, 1], b[:, 0] * interval, t)
+    return slerp(normalised(a), normalised(b), t) if on_arcs else a + (b - a) * t
 
 
 def hermite(start: Doubles, leaving: Doubles, end: Doubles, arriving: Doubles, t: Doubles) -> Doubles:

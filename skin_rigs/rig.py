@@ -44,6 +44,16 @@ class Track:
     values: NDArray[np.floating]  # (K, 3 or 4); CUBICSPLINE: (K, 3, 3 or 4), in-tangent, value, out-tangent
 
 
+@dataclass(frozen=True, eq=False, slots=True)
+class MorphTrack:
+    """The keys of one morph target's weight, less its default weight, which the mesh holds already."""
+
+    target: int  # An index into the mesh's morphs.
+    interpolation: Interpolation
+    times: NDArray[np.floating]  # As a `Track`'s.
+    values: NDArray[np.floating]  # (K,); CUBICSPLINE: (K, 3)
+
+
 @dataclass(frozen=True, eq=False)
 class Clip:
     """Playback loops from `start` to `end`, which span all tracks. They are equal for a constant pose."""
@@ -52,6 +62,7 @@ class Clip:
     start: float
     end: float
     tracks: tuple[Track, ...]
+    morph_tracks: tuple[MorphTrack, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +84,7 @@ class Rig:
     clips: tuple[Clip, ...]
     surfaces: tuple[Surface, ...]  # In order, covering all triangles.
     notes: tuple[str, ...] = ()  # What was repaired or left out, a sentence each.
+    front_yaw: float = 0.0  # Radians about Y from +Z to where it faces. Only pictures use it.
 
     def clip_index(self, wanted: str) -> int:
         """The clip that the user means by an index or a name."""

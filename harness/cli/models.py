@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,9 +19,7 @@ from harness.scenarios.scenario import checked_error
 from reports.wording.text import printable
 from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.arrays import Doubles, Floats
-from skin_rigs import hierarchy, two_frame
-from skin_rigs.errors import ModelError
-from skin_rigs.formats.load import load_model
+from skin_rigs import ModelError, hierarchy, load, two_frame
 from skin_rigs.rig import Clip, Rig, triangles_of
 
 _SCREENSHOT_PIXELS = 800
@@ -38,7 +37,7 @@ class PoseFlags:
     root_space: bool
 
 
-def skin_model(model: Path, flags: PoseFlags, kernel: str, out: Path) -> int:
+def skin_model(model: Path, flags: PoseFlags, kernel: str, out: Path, clips: Sequence[Path] = ()) -> int:
     check_kernel(kernel)
     if not math.isfinite(flags.time):
         raise InputError(f"--time must be a finite number of seconds, not {flags.time}")
@@ -47,7 +46,7 @@ def skin_model(model: Path, flags: PoseFlags, kernel: str, out: Path) -> int:
     if flags.method not in ("hierarchy", "two-frame"):
         raise InputError(f"--method has no {flags.method!r}; choose from hierarchy, two-frame")
     with Worker() as worker:  # It starts while the model loads.
-        rig = load_model(model)
+        rig = load(model, clips).rig
         palettes = _palettes(rig, flags)
         check_output(out, ".npz", [model])
         try:
@@ -63,8 +62,8 @@ def skin_model(model: Path, flags: PoseFlags, kernel: str, out: Path) -> int:
     return 0
 
 
-def inspect_model(model: Path) -> None:
-    rig = load_model(model)
+def inspect_model(model: Path, clips: Sequence[Path] = ()) -> None:
+    rig = load(model, clips).rig
     mesh, counts = rig.mesh, influence_counts(rig.mesh)
     _print(
         [
@@ -89,9 +88,11 @@ def inspect_model(model: Path) -> None:
     )
 
 
-def view_model(model: Path | None, screenshot: Path | None, clip: str | None, kernel: str) -> None:
+def view_model(
+    model: Path | None, screenshot: Path | None, clip: str | None, kernel: str, clips: Sequence[Path] = ()
+) -> None:
     check_kernel(kernel)
-    rig = load_model(model) if model else build_humanoid()
+    rig = load(model, clips).rig if model else build_humanoid()
     first_clip = _clip(rig, clip) or benchmark_clip(rig, None)[0]
     if not len(triangles_of(rig.mesh)):
         raise InputError(f"{model}: it has no triangles to draw")

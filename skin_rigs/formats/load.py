@@ -1,5 +1,6 @@
 """From a path to a rig, or to a refusal that names the file and the cause."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from skin_rigs.formats.repair import repaired
 from skin_rigs.rig import Rig
 
 
-def load_model(path: str | Path) -> Rig:
+def load_model(path: str | Path, clips: Sequence[Path] = ()) -> Rig:
+    if clips:
+        raise NotImplementedError("clips from other files")
     files = Files(Path(path))
     try:
         content = files.read(files.path)

@@ -1,0 +1,97 @@
+"""The library's face: a loaded character, posed and skinned for any number of times in one call."""
+
+import os
+from collections.abc import Iterable
+from numbers import Integral
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skin_kernels import Mesh
+from skin_kernels.arrays import Doubles, Floats, real_array
+from skin_rigs import hierarchy
+from skin_rigs.errors import ModelError
+from skin_rigs.morphing import morph_weights
+from skin_rigs.rig import Clip, Rig
+from skin_rigs.skinning import Skinner
+
+FileName = str | os.PathLike[str]
+ClipChoice = str | int | Clip | None
+
+
+class Character:
+    """What `load` returns.
+
+    A clip is a name, an index, or None for the rest pose. Times are seconds on the clip's own timeline,
+    and clamp at its ends.
+    """
+
+    def __init__(self, rig: Rig) -> None:
+        self.rig = rig  # For skinbench's own commands. Its layout may change in any release.
+        self._skinner = Skinner(rig.mesh, rig.skeleton.bones)
+
+    @property
+    def mesh(self) -> Mesh:
+        return self.rig.mesh
+
+    @property
+    def bones(self) -> int:
+        return self.rig.skeleton.bones
+
+    @property
+    def clips(self) -> list[str]:
+        return [clip.name for clip in self.rig.clips]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was repaired or left out, a sentence each."""
+        return list(self.rig.notes)
+
+    def __repr__(self) -> str:
+        return f"<Character {self.rig.name} of {self.mesh.vertices} vertices and {self.bones} bones>"
+
+    def span(self, clip: ClipChoice) -> tuple[float, float]:
+        """The times at which the clip starts and ends."""
+        chosen = self._clip(clip)
+        return (chosen.start, chosen.end) if chosen else (0.0, 0.0)
+
+    def pose(self, clip: ClipChoice, times: ArrayLike) -> Floats:
+        """A palette for each time: (len(times), bones, 3, 4)."""
+        palettes = hierarchy.pose(self.rig.skeleton, self._clip(clip), _seconds(times))
+        return hierarchy.checked_palettes(self.mesh, palettes)
+
+    def morph_weights(self, clip: ClipChoice, times: ArrayLike) -> Floats:
+        """(len(times), len(mesh.morphs)), as kernels take them. `mesh` holds the file's default weights already."""
+        return morph_weights(self.rig, self._clip(clip), _seconds(times))
+
+    def skin(self, clip: ClipChoice, times: ArrayLike, kernel: str = "simd") -> tuple[Floats, Floats]:
+        """Positions and normals with the clip's morphs, each (len(times), V, 3), the caller's to keep."""
+        return self._skinner.skin(kernel, self.pose(clip, times), self.morph_weights(clip, times))
+
+    def _clip(self, wanted: ClipChoice) -> Clip | None:
+        if wanted is None or isinstance(wanted, Clip):
+            return wanted
+        if isinstance(wanted, bool) or not isinstance(wanted, str | Integral):
+            raise ModelError(f"a clip is a name, an index or None, not {wanted!r}")
+        # A string is a name first, since a clip may be called "1".
+        if isinstance(wanted, str) and self.clips.count(wanted) == 1:
+            return self.rig.clips[self.clips.index(wanted)]
+        return self.rig.clips[self.rig.clip_index(str(wanted))]
+
+
+def load(path: FileName, clips: Iterable[FileName] | FileName | None = ()) -> Character:
+    """The character in a model file. `clips` are further files of clips, matched to it by node name."""
+    from skin_rigs.formats.load import load_model  # The decoders' child processes need none of it.
+
+    files = [clips] if isinstance(clips, str | os.PathLike) else clips or ()
+    return Character(load_model(Path(path), [Path(file) for file in files]))
+
+
+def _seconds(times: ArrayLike) -> Doubles:
+    seconds = np.atleast_1d(real_array("times", times)).astype(np.float64)
+    if seconds.ndim != 1:
+        raise ValueError(f"times must be a sequence of seconds, not an array of the shape {seconds.shape}")
+    if not np.isfinite(seconds).all():
+        raise ValueError("times must be finite")
+    return seconds
