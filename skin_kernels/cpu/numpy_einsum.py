@@ -1,24 +1,85 @@
-"""Gather each vertex's matrices, then blend and transform with `einsum`."""
+"""Every feature as array arithmetic: gather each vertex's bones, blend them into a matrix, and transform."""
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skin_kernels.arrays import Floats
+from skin_kernels.features import Feature, Features
 from skin_kernels.kernel import CpuKernel
+from skin_kernels.mesh import Mesh
+from skin_kernels.packed import pack_directions
 
-# Vertices at a time, so that the gathered matrices stay in cache.
-CHUNK = 2048
+CHUNK = 2048  # Vertices at a time, so that the gathered bones stay in cache.
 
 
 class NumpyKernel(CpuKernel):
-    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats) -> None:
-        mesh = self.mesh
+    def skin_into(self, palettes: Floats, positions: Floats, normals: NDArray[Any], **more: Any) -> None:
+        mesh, features = self.mesh, self.features
+        blend = _blend_dual_quaternions if Feature.DUAL_QUATERNION in features else _blend_matrices
         for instance, palette in enumerate(palettes):
+            bind_positions, bind_normals = mesh.positions, mesh.normals
+            if Feature.MORPHS in features:
+                bind_positions, bind_normals = _morphed(mesh, more["morph_weights"][instance])
             for start in range(0, mesh.vertices, CHUNK):
                 span = slice(start, start + CHUNK)
-                matrices = palette.take(mesh.joints[span], axis=0)
-                blended = np.einsum("vk,vkij->vij", mesh.weights[span], matrices)
-                linear, translation = blended[:, :, :3], blended[:, :, 3]
-                positions[instance, span] = (
-                    np.einsum("vij,vj->vi", linear, mesh.positions[span]) + translation
-                )
-                normals[instance, span] = np.einsum("vij,vj->vi", linear, mesh.normals[span])
+                matrices = blend(palette.take(mesh.joints[span], axis=0), mesh.weights[span])
+                linear, translation = matrices[:, :, :3], matrices[:, :, 3]
+                positions[instance, span] = _apply(linear, bind_positions[span]) + translation
+                normals[instance, span] = _directions(linear, bind_normals[span], features)
+                if Feature.TANGENTS in features and mesh.tangents is not None:
+                    more["tangents"][instance, span] = _directions(linear, mesh.tangents[span], features)
+
+
+def _morphed(mesh: Mesh, weights: Floats) -> tuple[Floats, Floats]:
+    positions, normals = mesh.positions.copy(), mesh.normals.copy()
+    for number in np.flatnonzero(weights):
+        target = mesh.morphs[number]
+        positions[target.vertices] += weights[number] * target.positions
+        if target.normals is not None:
+            normals[target.vertices] += weights[number] * target.normals
+    return positions, normals
+
+
+def _blend_matrices(bones: Floats, weights: Floats) -> Floats:
+    """(V, K, 3, 4) and (V, K) give (V, 3, 4)."""
+    return np.einsum("vk,vkij->vij", weights, bones)
+
+
+def _blend_dual_quaternions(bones: Floats, weights: Floats) -> Floats:
+    """Likewise. A bone's rows are its rotation, its dual part and its scale."""
+    rotations, duals, scales = bones[:, :, 0], bones[:, :, 1], bones[:, :, 2, 0]
+    heaviest = rotations[np.arange(len(weights)), weights.argmax(axis=1)]
+    signed = np.where(np.einsum("vki,vi->vk", rotations, heaviest) < 0, -weights, weights)
+    rotation, dual = (np.einsum("vk,vki->vi", signed, part) for part in (rotations, duals))
+    shrink = _inverse_lengths(rotation)
+    axis, w = np.hsplit(rotation * shrink, [3])
+    dual_axis, dual_w = np.hsplit(dual * shrink, [3])
+    scale = np.einsum("vk,vk->v", weights, scales)[:, None]
+    columns = [
+        scale * (unit + 2 * np.cross(axis, np.cross(axis, unit) + w * unit))
+        for unit in np.eye(3, dtype=np.float32)
+    ]
+    translation = 2 * (w * dual_axis - dual_w * axis + np.cross(axis, dual_axis))
+    return np.stack([*columns, translation], axis=-1)
+
+
+def _directions(linear: Floats, bind: Floats, features: Features) -> NDArray[Any]:
+    """Normals or tangents, in their output's format."""
+    moved = _apply(linear, bind[:, :3])
+    if Feature.UNIT_NORMALS in features:
+        moved *= _inverse_lengths(moved)
+    if bind.shape[1] > 3:
+        moved = np.hstack([moved, bind[:, 3:]])
+    return pack_directions(moved) if Feature.PACKED in features else moved
+
+
+def _apply(linear: Floats, vectors: Floats) -> Floats:
+    return np.einsum("vij,vj->vi", linear, vectors)
+
+
+def _inverse_lengths(vectors: Floats) -> Floats:
+    """As a column. A vector of no length gets 0, and so stays zero."""
+    lengths = np.sqrt(np.einsum("vi,vi->v", vectors, vectors))[:, None]
+    return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)

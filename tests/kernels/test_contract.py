@@ -1,4 +1,4 @@
-"""The promises that every kernel in the registry keeps."""
+"""The promises that every kernel in the registry keeps. test_contract_features.py has those of features."""
 
 import numpy as np
 import pytest
@@ -7,23 +7,10 @@ from hypothesis import strategies as st
 
 from skin_kernels import Mesh, create
 from skin_kernels.accuracy import TOLERANCE, relative_error
-from skin_kernels.registry import BUILT_IN
-from skin_kernels.two_arrays import runs_on_gl
+from tests.kernels.checks import assert_right_in_two_poses, kernels_that_do
 from tests.kernels.meshes import random_mesh, random_palettes
 
-KERNELS = [pytest.param(name, marks=[pytest.mark.gl] if runs_on_gl(name) else []) for name in BUILT_IN]
-pytestmark = pytest.mark.parametrize("name", KERNELS)
-
-
-def assert_right_in_two_poses(name, mesh, bones, instances=1, **options):
-    with create(name, mesh, bones=bones, instances=instances, **options) as kernel:
-        for seed in (1, 2):
-            palettes = random_palettes(bones, instances, seed=seed)
-            kernel.skin(palettes)
-            positions, normals = kernel.read()
-            assert positions.shape == normals.shape == (instances, mesh.vertices, 3)
-            assert positions.dtype == normals.dtype == np.float32
-            assert relative_error(mesh, palettes, positions, normals) <= TOLERANCE
+pytestmark = pytest.mark.parametrize("name", kernels_that_do("plain"))
 
 
 def test_an_example_worked_out_by_arithmetic(name):
@@ -53,7 +40,7 @@ def test_any_number_of_bones(name, bones):
     mesh = random_mesh(200, bones=bones)
     joints = mesh.joints.copy()
     joints[:, -1] = bones - 1
-    assert_right_in_two_poses(name, Mesh(mesh.positions, mesh.normals, joints, mesh.weights), bones)
+    assert_right_in_two_poses(name, mesh.replace(joints=joints), bones)
 
 
 @settings(max_examples=12)
@@ -72,7 +59,7 @@ def test_weights_are_used_as_given(name):
     mesh = random_mesh(100, layout="coherent")
     weights = np.random.default_rng(3).normal(size=(100, 4))
     weights[20:70] = 0
-    assert_right_in_two_poses(name, Mesh(mesh.positions, mesh.normals, mesh.joints, weights), 19)
+    assert_right_in_two_poses(name, mesh.replace(weights=weights), 19)
 
 
 def test_what_was_read_is_the_callers_to_keep(name):
@@ -83,6 +70,31 @@ def test_what_was_read_is_the_callers_to_keep(name):
         kernel.skin(random_palettes(seed=2))
         kernel.read()
     assert relative_error(mesh, first, *kept) <= TOLERANCE
+
+
+def test_read_fills_the_callers_arrays(name):
+    mesh, palettes = random_mesh(50), random_palettes(instances=2)
+    interleaved = np.zeros((2, 50, 6), np.float32)
+    with create(name, mesh, bones=19, instances=2) as kernel:
+        kernel.skin(palettes)
+        for out in (tuple(np.zeros((2, 2, 50, 3), np.float32)), (interleaved[..., :3], interleaved[..., 3:])):
+            positions, normals = kernel.read(out=out)
+            assert positions is out[0]
+            assert normals is out[1]
+            assert relative_error(mesh, palettes, *out) <= TOLERANCE
+        for bad in ([positions], [positions, positions], [positions, normals[:1]], np.zeros((2, 2, 50, 3))):
+            with pytest.raises(ValueError, match="out must be"):
+                kernel.read(out=bad)
+
+
+def test_palettes_of_four_rows(name):
+    mesh, palettes = random_mesh(50), random_palettes(instances=2)
+    square = np.concatenate([palettes, np.broadcast_to([0, 0, 0, 1], (2, 19, 1, 4))], axis=2)
+    with create(name, mesh, bones=19, instances=2) as kernel:
+        kernel.skin(square)
+        assert relative_error(mesh, palettes, *kernel.read()) <= TOLERANCE
+        with pytest.raises(ValueError, match="transposed"):
+            kernel.skin(square.swapaxes(2, 3))
 
 
 def test_palettes_changed_in_place_count_from_the_next_step(name):
@@ -128,7 +140,13 @@ def test_bad_arguments_are_refused(name):
         create(name, mesh, bones=19, instances=0)
     with pytest.raises(ValueError, match="no option 'turbo'"):
         create(name, mesh, bones=19, turbo=True)
+    with pytest.raises(ValueError, match="unknown feature 'fur'"):
+        create(name, mesh, bones=19, features=["fur"])
     with create(name, mesh, bones=19) as kernel:
+        with pytest.raises(ValueError, match="need the feature morphs"):
+            kernel.skin(random_palettes(), morph_weights=[[1]])
+        with pytest.raises(ValueError, match="without the feature tangents"):
+            kernel.read_tangents()
         with pytest.raises(ValueError, match="shape"):
             kernel.skin(random_palettes(18))
         for bad in (np.nan, np.inf, 1e300):

@@ -9,8 +9,8 @@ import pytest
 from skin_kernels import KernelUnavailable, Mesh, create, kernel_names
 from skin_kernels.accuracy import TOLERANCE, relative_error
 from skin_kernels.reference import skin_reference
+from tests.kernels.checks import assert_right_in_two_poses
 from tests.kernels.meshes import random_mesh, random_palettes
-from tests.kernels.test_contract import assert_right_in_two_poses
 
 GOOD = {"positions": [[0, 0, 0]], "normals": [[0, 1, 0]], "joints": [[0, 1]], "weights": [[0.5, 0.5]]}
 

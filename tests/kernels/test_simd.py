@@ -16,8 +16,8 @@ from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.cpu.simd.tasks import SPAN
 from skin_kernels.two_arrays import new_outputs
 from tests.conftest import ROOT
+from tests.kernels.checks import assert_right_in_two_poses
 from tests.kernels.meshes import random_mesh, random_palettes
-from tests.kernels.test_contract import assert_right_in_two_poses
 
 SIZES = [
     *range(1, 34),
