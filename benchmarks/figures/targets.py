@@ -1,6 +1,6 @@
 """Race the tuned kernels against Ogre and the hardware, and print the speed targets with measured ratios.
 
-    python -m benchmarks.targets CesiumMan.glb Knight.glb
+    python -m benchmarks.figures.targets CesiumMan.glb Knight.glb
 
 It needs a C++ compiler, pkg-config and Ogre 1.12 (on Debian: libogre-1.12-dev).
 """
@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.race import Ratio, skinning, time_ratio
+from benchmarks.figures.race import Ratio, skinning, time_ratio
 from harness.errors import InputError
 from harness.machine.description import describe_machine
 from harness.poses.crowd import crowd_palettes, crowd_times
@@ -30,7 +30,7 @@ from skin_rigs.errors import ModelError
 from skin_rigs.formats.load import load_model
 from skin_rigs.rig import Rig
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 AVX2_ONLY = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
 
 
@@ -49,7 +49,7 @@ def build_ogre(folder: str) -> str:
     library = Path(folder, "ogre.so")
     try:
         flags = shlex.split(subprocess.check_output(["pkg-config", "--cflags", "--libs", "OGRE"], text=True))
-        source = ["-I", ROOT / "skin_kernels/include", ROOT / "benchmarks/ogre/adapter.cpp"]
+        source = ["-I", ROOT / "skin_kernels/include", ROOT / "benchmarks/figures/ogre/adapter.cpp"]
         subprocess.run(["c++", "-O3", "-shared", "-fPIC", *source, "-o", library, *flags], check=True)
     except (OSError, subprocess.CalledProcessError) as error:
         raise InputError(
@@ -195,7 +195,7 @@ def main() -> None:
                 command = [
                     sys.executable,
                     "-m",
-                    "benchmarks.targets",
+                    "benchmarks.figures.targets",
                     *arguments.models,
                     "--avx2-rows-with",
                     ogre,

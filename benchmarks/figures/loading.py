@@ -1,6 +1,6 @@
 """Time loading a GLB against `json.loads` on its JSON chunk.
 
-python -m benchmarks.loading Knight.glb
+python -m benchmarks.figures.loading Knight.glb
 """
 
 import argparse
@@ -8,7 +8,7 @@ import json
 from functools import partial
 from pathlib import Path
 
-from benchmarks.race import time_ratio
+from benchmarks.figures.race import time_ratio
 from skin_rigs.formats.load import load_model
 
 
