@@ -1,6 +1,7 @@
 """Ratios from interleaved rounds, for the speed targets."""
 
 import itertools
+import math
 import statistics
 import time
 from collections.abc import Callable
@@ -9,9 +10,12 @@ from dataclasses import dataclass
 from harness.poses.crowd import benchmark_clip, crowd_palettes
 from skin_kernels import Mesh, create
 from skin_kernels.accuracy import TOLERANCE, relative_error
+from skin_kernels.recording import Recording
 from skin_rigs.rig import Rig
 
-Step = Callable[[], object]
+# A recording is timed by its compiled loop. A function is timed with the call that Python makes to it.
+Step = Recording | Callable[[], object]
+_SHORTEST_STEP = 1e-7  # Seconds. A coarse clock may read a step as no time at all.
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ def time_ratio(first: Step, second: Step, rounds: int = 41, seconds: float = 0.0
     ratios = []
     for number in range(rounds):
         times = {
-            step: _mean_time(step, seconds) for step in ((first, second) if number % 2 else (second, first))
+            step: step_seconds(step, seconds) for step in ((first, second) if number % 2 else (second, first))
         }
         ratios.append(times[first] / times[second])
     low, median, high = statistics.quantiles(ratios)
@@ -58,8 +62,12 @@ def skinning(kernel_name: str, rig: Rig, mesh: Mesh, instances: int = 1, **optio
     return lambda: kernel.skin(next(turns))
 
 
-def _mean_time(step: Step, seconds: float) -> float:
-    step()  # Takes the cache back from the other side.
+def step_seconds(step: Step, seconds: float = 0.02) -> float:
+    """The mean over about that long. A first step, which takes the cache back from the other side, is left out."""
+    if isinstance(step, Recording):
+        steps = math.ceil(seconds / max(step.run(samples=2).wall[1], _SHORTEST_STEP))
+        return float(step.run(steps).wall[0]) / steps
+    step()
     start, steps = time.perf_counter(), 0
     while (elapsed := time.perf_counter() - start) < seconds or not steps:
         step()

@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.figures.race import Ratio, skinning, time_ratio
+from benchmarks.figures.table import row
 from harness.errors import InputError
 from harness.machine.description import describe_machine
 from harness.poses.crowd import crowd_palettes, crowd_times
@@ -32,17 +33,6 @@ from skin_rigs.rig import Rig
 
 ROOT = Path(__file__).parents[2]
 AVX2_ONLY = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2"}
-
-
-def row(
-    work: str, unit: str, ratio: Ratio | str, *, least: float = 0, most: float = 0, judged: bool = True
-) -> str:
-    target = f"at least {least:g}" if least else f"at most {most:g}"
-    if isinstance(ratio, str):
-        return f"| {work} | {unit} | {target} | {ratio} | unmeasured |"
-    holds = ratio.median >= least if least else ratio.median <= most
-    status = "holds" if holds else "misses" if judged else "short; the target is for AVX-512"
-    return f"| {work} | {unit} | {target} | {ratio} | {status} |"
 
 
 def build_ogre(folder: str) -> str:
@@ -80,10 +70,10 @@ def in_cache_rows(ogre: str, cesium: Rig, knight: Rig) -> Iterator[str]:
     built_in, unit = build_humanoid(), "speed over Ogre"
     yield row(cesium.name, "speed over `numba`", speed_over("numba", cesium, small(cesium)), least=6)
     for rig, least in ((cesium, 4.5), (built_in, 4.5), (knight, 6)):
-        yield row(rig.name, unit, speed_over(ogre, rig, small(rig)), least=least, judged=LANES == 16)
+        yield row(rig.name, unit, speed_over(ogre, rig, small(rig)), least=least)
     for rig in (cesium, built_in, knight):
         ratio = speed_over(ogre, rig, shuffled(small(rig)))
-        yield row(f"{rig.name}, shuffled", unit, ratio, least=3.5, judged=LANES == 16)
+        yield row(f"{rig.name}, shuffled", unit, ratio, least=3.5)
     mesh, random = built_in.mesh, np.random.default_rng(0)
     joints, weights = (
         random.integers(64, size=(mesh.vertices, 4)),
