@@ -1,80 +1,225 @@
-"""What a case is: every input that changes its work."""
+"""What a case is: every input that changes its work.
 
-from typing import Annotated
+This is also the one table of axes. The flags, the request, the cases and their groups all derive from `AXES`.
+"""
 
-from msgspec import Meta, Struct
-from msgspec.structs import replace
+import dataclasses
+from typing import Annotated, get_type_hints
 
-from reports.wording.units import counted
+from msgspec import NODEFAULT, Meta, Struct
+from msgspec.structs import fields, replace
+
+from reports.results.axis import AppliesTo, Axis, Changes
 
 Count = Annotated[int, Meta(ge=1, le=2**53)]
 
 # The `kernel` of a draw that skins nothing: the floor under every kernel's draw.
 FLOOR = "unskinned"
-_OPTIONS = ("threads", "upload", "palette")
+DEFAULT_API = "gl"
+_GAME = frozenset({"tangents", "unit-normals", "morphs", "packed", "motion"})
 
 
 class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Every input that changes the work. An absent key means its default."""
 
     kernel: str
-    scenario: str  # skin, draw or readback
-    vertices: Count  # Of one instance; the true count.
-    instances: Count
-    passes: Count
+    scenario: Annotated[
+        str,
+        Axis(
+            "skin, draw or readback.",
+            Changes.JOB,
+            choices=("skin", "draw", "readback"),
+            usual="skin",
+            flag="scenarios",
+        ),
+    ]
+    vertices: Annotated[  # The true count, which is near the one asked for.
+        Count,
+        Axis(
+            "Vertices of one instance, such as 1000,10k,1M.",
+            Changes.WORKLOAD,
+            most=10_000_000,
+            words="{:,} vertices",
+            words_for_one="1 vertex",
+        ),
+    ]
+    instances: Annotated[
+        Count, Axis("The size of the crowd.", Changes.WORKLOAD, most=100_000, usual=1, words="crowd of {:,}")
+    ]
+    passes: Annotated[
+        Count,
+        Axis(
+            "Passes of a draw, 1 to 8.",
+            Changes.JOB,
+            AppliesTo.DRAWS,
+            most=8,
+            usual=1,
+            words="{:,} passes",
+            words_for_one="1 pass",
+        ),
+    ]
     character: str  # A key of `Run.characters`.
     clip: int | None = None  # An index. Default: the first clip that moves, else generated poses.
-    bones: Count | None = None  # Reshapes the built-in character.
-    influences: Count | None = None  # Likewise.
-    order: str = "authored"  # or shuffled, or by-bones
-    cache: str = "warm"  # or cold
-    features: str = ""  # Their names, sorted and joined by +.
-    batch: str = "crowd"  # or character
-    api: str = (
-        "gl"  # What draws. Outside `draw` it stays at its default, and the device names a kernel's API.
-    )
-    # How one kernel goes about the work; the keys above are the work itself.
-    threads: Count | None = None  # simd-threads. Default: all cores.
-    upload: str | None = None  # CPU kernels in draw: subdata or ring. Default: ring where the driver has it.
-    palette: str | None = None  # vertex-shader: uniform-array, uniform-, texture- or storage-buffer.
+    bones: Annotated[
+        Count | None,
+        Axis(
+            "Bones of the built-in character.",
+            Changes.WORKLOAD,
+            AppliesTo.BUILT_IN_CHARACTER,
+            most=4_096,
+            usual=64,
+            words="{:,} bones",
+            words_for_one="1 bone",
+            is_setting=True,
+        ),
+    ] = None
+    influences: Annotated[
+        Count | None,
+        Axis(
+            "The most influences on a vertex of the built-in character.",
+            Changes.WORKLOAD,
+            AppliesTo.BUILT_IN_CHARACTER,
+            most=32,
+            usual=4,
+            words="{:,} influences",
+            words_for_one="1 influence",
+            is_setting=True,
+        ),
+    ] = None
+    order: Annotated[
+        str,
+        Axis(
+            "The vertices' order: authored, shuffled, or by-bones as an importer could sort them.",
+            Changes.WORKLOAD,
+            choices=("authored", "shuffled", "by-bones"),
+            words="{} order",
+            is_setting=True,
+        ),
+    ] = "authored"
+    cache: Annotated[
+        str,
+        Axis(
+            "warm, or cold to evict the mesh between steps.",
+            Changes.JOB,
+            choices=("warm", "cold"),
+            words="{} cache",
+            is_setting=True,
+        ),
+    ] = "warm"
+    features: Annotated[  # Their names, sorted and joined by +.
+        str,
+        Axis(
+            "plain, game, or any of tangents, unit-normals, morphs, packed, dual-quaternion and motion, "
+            "joined by +.",
+            Changes.WORKLOAD,
+            is_setting=True,
+        ),
+    ] = ""
+    batch: Annotated[
+        str,
+        Axis(
+            "One upload, dispatch and draw for the whole crowd, or for each character.",
+            Changes.JOB,
+            choices=("crowd", "character"),
+            words="a batch for each {}",
+            is_setting=True,
+        ),
+    ] = "crowd"
+    api: Annotated[  # Outside `draw` it stays at its default, and the device names a kernel's API.
+        str,
+        Axis(
+            "What CPU kernels draw through: gl or wgpu. Default: each API that a GPU kernel in the race uses.",
+            Changes.JOB,
+            AppliesTo.DRAWS,
+            words="through {}",
+        ),
+    ] = DEFAULT_API
+    threads: Annotated[
+        Count | None,
+        Axis(
+            "The most threads for simd-threads. Default: all.",
+            Changes.WAY,
+            AppliesTo.KERNELS_WITH_THE_OPTION,
+            most=1_024,
+        ),
+    ] = None
+    upload: Annotated[
+        str | None,
+        Axis(
+            "How CPU kernels upload: ring or subdata. Default: the ring where there is one.",
+            Changes.WAY,
+            AppliesTo.CPU_KERNELS_DRAWS,
+            choices=("ring", "subdata"),
+        ),
+    ] = None
+    palette: Annotated[
+        str | None,
+        Axis(
+            "vertex-shader's texture-buffer, uniform-array, uniform-buffer or storage-buffer.",
+            Changes.WAY,
+            AppliesTo.KERNELS_WITH_THE_OPTION,
+            choices=("texture-buffer", "uniform-array", "uniform-buffer", "storage-buffer"),
+            usual="texture-buffer",
+        ),
+    ] = None
     unknown: str = ""  # Set on reading: keys that this version does not know, so that such cases stay apart.
 
     @property
     def name(self) -> str:
         """The case's name, which is also its test id under pytest."""
         parts = [self.scenario, self.kernel, f"{self.vertices}v", f"{self.instances}i", f"{self.passes}p"]
-        for key, default in zip(
-            reversed(self.__struct_fields__), reversed(self.__struct_defaults__), strict=False
-        ):
-            if (value := getattr(self, key)) != default:
-                parts.insert(5, f"{key}={value}")
+        parts += [f"{key}={getattr(self, key)}" for key in DEFAULTS if self._is_set(key)]
         return "-".join([*parts, self.character])
 
     @property
     def variant(self) -> str:
         """The kernel with its options."""
-        options = [f"{key}={value}" for key in _OPTIONS if (value := getattr(self, key)) is not None]
+        options = [f"{key}={getattr(self, key)}" for key in _WAY_DEFAULTS if self._is_set(key)]
         return f"{self.kernel} ({', '.join(options)})" if options else self.kernel
 
     def job(self, kernel: str = "") -> "Params":
         """The same work for another kernel, with no options. With no kernel it stands for the work alone."""
-        return replace(self, kernel=kernel, threads=None, upload=None, palette=None)
+        return replace(self, kernel=kernel, **_WAY_DEFAULTS)
 
     def settings(self) -> list[str]:
-        """The bones, influences, order and cache in words, where they are not the defaults."""
-        counts = {"bone": self.bones, "influence": self.influences}
-        parts = [counted(count, noun) for noun, count in counts.items() if count]
-        parts += [f"{self.order} order"] * (self.order != "authored")
-        parts += [f"{self.cache} cache"] * (self.cache != "warm")
-        parts += [self.features] * bool(self.features)
-        return parts + ["a batch for each character"] * (self.batch != "crowd")
+        """The variations of the job in words, such as its order and features, where they are not the defaults."""
+        return [self.in_words(axis) for axis in AXES if axis.is_setting and self._is_set(axis.key)]
 
     def describe(self) -> str:
         """The work in words."""
-        parts = [self.scenario, counted(self.vertices, "vertex", "vertices")]
-        parts += [f"crowd of {self.instances:,}"] * (self.instances > 1)
-        parts += [counted(self.passes, "pass", "passes")] * (self.scenario == "draw")
-        parts += self.settings()
-        parts += [f"through {self.api}"] * (self.api != "gl")
-        parts += [f"clip {self.clip}"] * (self.clip is not None)
+        parts = [self.in_words(axis) for axis in AXES if self._is_worth_telling(axis)]
+        if self.clip is not None:
+            parts.append(f"clip {self.clip}")
         return ", ".join(filter(None, [*parts, self.unknown]))
+
+    def in_words(self, axis: Axis) -> str:
+        return self.feature_names() if axis.key == "features" else axis.in_words(getattr(self, axis.key))
+
+    def feature_names(self) -> str:
+        """As a user would type them: with `game` for what it stands for, and `plain` for none."""
+        names = set(filter(None, self.features.split("+")))
+        game = _GAME if self.scenario == "draw" else _GAME - {"motion"}
+        if game <= names:
+            return "+".join(["game", *sorted(names - game)])
+        return self.features or "plain"
+
+    def _is_set(self, key: str) -> bool:
+        return getattr(self, key) != DEFAULTS[key]
+
+    def _is_worth_telling(self, axis: Axis) -> bool:
+        if axis.key in DEFAULTS:
+            return axis.changes is not Changes.WAY and self._is_set(axis.key)
+        if axis.applies_to is AppliesTo.DRAWS:
+            return self.scenario == "draw"
+        return axis.key != "instances" or self.instances > 1
+
+
+AXES: tuple[Axis, ...] = tuple(
+    dataclasses.replace(axis, key=key, flag=axis.flag or key)
+    for key, hint in get_type_hints(Params, include_extras=True).items()
+    for axis in getattr(hint, "__metadata__", ())
+    if isinstance(axis, Axis)
+)
+# Of the keys that may be absent from a file.
+DEFAULTS = {field.name: field.default for field in fields(Params) if field.default is not NODEFAULT}
+_WAY_DEFAULTS = {axis.key: DEFAULTS[axis.key] for axis in AXES if axis.changes is Changes.WAY}

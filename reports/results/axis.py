@@ -1,0 +1,46 @@
+"""What there is to say about one axis. Each is declared on its field of `Params`."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+Value = int | str
+
+
+class Changes(Enum):
+    WORKLOAD = auto()  # The mesh or the poses.
+    JOB = auto()  # What every kernel in a race must do with them.
+    WAY = auto()  # Only how one kernel goes about it, so the case stays in the same race.
+
+
+class AppliesTo(Enum):
+    """Any other case stays in the race at the axis's default."""
+
+    EVERY_CASE = auto()
+    BUILT_IN_CHARACTER = auto()  # With a model the flag is refused.
+    DRAWS = auto()
+    CPU_KERNELS_DRAWS = auto()
+    KERNELS_WITH_THE_OPTION = auto()
+
+
+@dataclass(frozen=True)
+class Axis:
+    help: str
+    changes: Changes
+    applies_to: AppliesTo = AppliesTo.EVERY_CASE
+    choices: tuple[str, ...] = ()  # With neither these nor `most`, the harness knows the values.
+    most: int | None = None  # It takes counts from 1 to this.
+    usual: Value | None = None  # What no flag means, where the field's default does not say.
+    words: str = "{}"  # A value in a description.
+    words_for_one: str = ""
+    is_setting: bool = False  # A variation of one job, and not its size or its scenario.
+    flag: str = ""  # With no dashes. Default: the key.
+    key: str = ""  # The field of `Params`.
+
+    @property
+    def metavar(self) -> str:
+        return "N,M" if self.most else "A,B"
+
+    def in_words(self, value: Value) -> str:
+        if value == 1 and self.words_for_one:
+            return self.words_for_one
+        return self.words.format(value)
