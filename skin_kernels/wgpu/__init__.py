@@ -1,0 +1,1 @@
+"""Kernels in WGSL, on Vulkan, Metal or Direct3D 12."""

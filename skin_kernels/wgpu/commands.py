@@ -1,0 +1,116 @@
+"""A step's work as recorded calls into wgpu's C library: uploads, passes, copies and their submission."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakSet
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skin_kernels.device import FRAMES_IN_FLIGHT
+from skin_kernels.recording import Cell, Recording
+from skin_kernels.wgpu.connection import Connection
+from skin_kernels.wgpu.native import address, ffi, function_address, handle, lib, wgpu
+
+
+def record(calls: Recording, name: str, *arguments: Any, result: Cell | None = None) -> None:
+    """As `Recording.call`, for the function `wgpu<name>`. It also takes and keeps wgpu's objects and structs."""
+    words = []
+    for argument in arguments:
+        if isinstance(argument, wgpu.GPUObjectBase):
+            words.append(address(handle(calls.keep(argument))))
+        elif isinstance(argument, ffi.CData):
+            words.append(address(calls.keep(argument)))
+        else:
+            words.append(argument)
+    calls.call(function_address(f"wgpu{name}"), *words, result=result)
+
+
+@dataclass(frozen=True)
+class Range:
+    buffer: Any
+    offset: int
+    size: int
+
+    @classmethod
+    def whole(cls, buffer: Any) -> "Range":
+        return cls(buffer, 0, buffer.size)
+
+
+class Pass:
+    """A compute or a render pass, while it is being recorded."""
+
+    def __init__(self, calls: Recording, kind: str) -> None:
+        self.encoder = Cell()
+        self._calls = calls
+        self._kind = kind
+
+    def record(self, name: str, *arguments: Any) -> None:
+        record(self._calls, f"{self._kind}PassEncoder{name}", self.encoder, *arguments)
+
+    def bind(self, number: int, group: Any, *dynamic_offsets: int) -> None:
+        self.record("SetBindGroup", number, group, len(dynamic_offsets), np.array(dynamic_offsets, np.uint32))
+
+
+class Commands:
+    """One command encoder is always open, and each submission opens the next.
+
+    So any stage can add to it, and any can be left out of a replay.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.encoder = Cell(address(lib.wgpuDeviceCreateCommandEncoder(handle(connection.gpu), ffi.NULL)))
+        self._submissions = [Cell() for _ in range(FRAMES_IN_FLIGHT + 1)]
+        self._already_submitted: WeakSet[Recording] = WeakSet()
+
+    def write(self, calls: Recording, buffer: Any, offset: int, values: NDArray[Any]) -> None:
+        """The copy comes before all else in the next submission."""
+        record(calls, "QueueWriteBuffer", self.connection.sound_queue, buffer, offset, values, values.nbytes)
+
+    def copy(self, calls: Recording, source: Range, target: Any, offset: int = 0) -> None:
+        arguments = source.buffer, source.offset, target, offset, source.size
+        record(calls, "CommandEncoderCopyBufferToBuffer", self.encoder, *arguments)
+
+    @contextmanager
+    def recording_pass(self, calls: Recording, kind: str, descriptor: Any = None) -> Iterator[Pass]:
+        """`kind` is Compute or Render, as in the functions' names."""
+        current = Pass(calls, kind)
+        record(calls, f"CommandEncoderBegin{kind}Pass", self.encoder, descriptor, result=current.encoder)
+        yield current
+        current.record("End")
+        current.record("Release")
+
+    def submit(self, calls: Recording, submission: Cell | None = None) -> None:
+        finished = Cell()
+        record(calls, "CommandEncoderFinish", self.encoder, None, result=finished)
+        queue = self.connection.sound_queue
+        record(calls, "QueueSubmitForIndex", queue, 1, finished.address, result=submission)
+        record(calls, "CommandBufferRelease", finished)
+        record(calls, "CommandEncoderRelease", self.encoder)
+        record(calls, "DeviceCreateCommandEncoder", self.connection.gpu, None, result=self.encoder)
+
+    def submit_step(self, calls: Recording, turn: int) -> None:
+        """In no stage. A step that needs its results does this early, and its end then submits nothing."""
+        if calls not in self._already_submitted:
+            self._already_submitted.add(calls)
+            with calls.stage(None):
+                self.submit(calls, self._submission(turn))
+
+    def end_step(self, calls: Recording, turn: int) -> None:
+        self.submit_step(calls, turn)
+        self._already_submitted.remove(calls)
+        earlier = self._submission(turn - FRAMES_IN_FLIGHT)
+        with calls.waiting():
+            # The last argument only leaves the call out, until there has been such a step.
+            record(calls, "DevicePoll", self.connection.live_device, True, earlier.address, earlier)
+
+    def wait(self, calls: Recording) -> None:
+        """For all that has been submitted."""
+        with calls.waiting():
+            record(calls, "DevicePoll", self.connection.live_device, True, None)
+
+    def _submission(self, turn: int) -> Cell:
+        return self._submissions[turn % len(self._submissions)]

@@ -1,0 +1,91 @@
+"""An open wgpu device, and the errors that it reports."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from skin_kernels.kernel import KernelUnavailable
+from skin_kernels.recording import Cell
+from skin_kernels.wgpu.adapters import instance
+from skin_kernels.wgpu.native import address, ffi, handle, lib, limit_field, text, wrap_device
+
+TIMESTAMPS = "timestamp-query"  # The one optional feature that is asked for, where the adapter has it.
+
+
+class WgpuError(RuntimeError):
+    """A validation error or a lost device, with wgpu's message."""
+
+
+class Connection:
+    """wgpu aborts the process when it is handed work that it has found invalid, or waits on a lost device.
+
+    It reports the error first, though, and that empties a cell here. Recorded calls that take the cell are
+    then left out, so the replay ends in good order, and `check` raises the message.
+    """
+
+    def __init__(self, adapter: Any, lower_limits: Mapping[str, int]) -> None:
+        self._error: Exception | None = None
+        self._loss: str | None = None
+        self._callbacks = (
+            ffi.callback("WGPUUncapturedErrorCallback", self._on_error),
+            ffi.callback("WGPUDeviceLostCallback", self._on_loss),
+        )
+        self.gpu = wrap_device(self._request_device(adapter, lower_limits), adapter)
+        self.live_device = Cell(address(handle(self.gpu)))  # Empty once the device is lost.
+        self.sound_queue = Cell(address(handle(self.gpu.queue)))  # Empty from any error until `check`.
+
+    def check(self) -> None:
+        """Raise the first error since the last check. A lost device raises for good."""
+        if self._loss is not None:
+            raise WgpuError(f"wgpu lost the device: {self._loss}")
+        if self._error is not None:
+            error, self._error = self._error, None
+            self.sound_queue.value = address(handle(self.gpu.queue))
+            raise error
+
+    def _on_error(self, device: Any, kind: int, message: Any, *user_data: Any) -> None:
+        self.sound_queue.value = 0
+        if self._error is not None:  # Later ones follow from the first.
+            return
+        if kind == lib.WGPUErrorType_OutOfMemory:
+            self._error = KernelUnavailable("wgpu ran out of GPU memory; use fewer vertices or instances")
+        else:
+            self._error = WgpuError(text(message).strip())
+
+    def _on_loss(self, device: Any, reason: int, message: Any, *user_data: Any) -> None:
+        self.sound_queue.value = self.live_device.value = 0
+        if self._loss is None:
+            self._loss = text(message).strip()
+
+    def _request_device(self, adapter: Any, lower_limits: Mapping[str, int]) -> Any:
+        """Through C, since wgpu's Python would take the errors for itself, and only log a replay's."""
+        limits = ffi.new("WGPULimits *")
+        lib.wgpuAdapterGetLimits(handle(adapter), limits)
+        for name, value in lower_limits.items():
+            setattr(limits, limit_field(name), value)
+        features = ffi.new("WGPUFeatureName[]", [lib.WGPUFeatureName_TimestampQuery])
+        on_error, on_loss = self._callbacks
+        descriptor = {
+            "requiredFeatureCount": int(TIMESTAMPS in adapter.features),
+            "requiredFeatures": features,
+            "requiredLimits": limits,
+            "uncapturedErrorCallbackInfo": {"callback": on_error},
+            "deviceLostCallbackInfo": {"mode": lib.WGPUCallbackMode_AllowSpontaneous, "callback": on_loss},
+        }
+        answers = []
+
+        def on_answer(status: int, device: Any, message: Any, *user_data: Any) -> None:
+            answers.append((device, text(message)))
+
+        callback = ffi.callback("WGPURequestDeviceCallback", on_answer)
+        answering = {"mode": lib.WGPUCallbackMode_AllowProcessEvents, "callback": callback}
+        lib.wgpuAdapterRequestDevice(
+            handle(adapter), ffi.new("WGPUDeviceDescriptor *", descriptor), answering
+        )
+        lib.wgpuInstanceProcessEvents(instance().handle)
+        device, message = answers[0]
+        if not device:
+            name = adapter.info["device"]
+            raise KernelUnavailable(
+                f"wgpu cannot open {name} ({message}); update its driver, or choose another"
+            )
+        return device

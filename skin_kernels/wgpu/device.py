@@ -1,0 +1,80 @@
+"""wgpu behind the seam for a GPU API."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+
+from skin_kernels.device import Adapter, Device
+from skin_kernels.recording import Recording
+from skin_kernels.wgpu.adapters import Candidate, candidates, choose, instance
+from skin_kernels.wgpu.commands import Commands, Range
+from skin_kernels.wgpu.connection import TIMESTAMPS, Connection
+from skin_kernels.wgpu.memory import Memory, Usage
+from skin_kernels.wgpu.native import ffi, handle, lib
+from skin_kernels.wgpu.timer import Timer
+
+_LOCK = threading.RLock()  # All kernels share one device, and so its open encoder.
+
+
+class WgpuDevice(Device):
+    def __init__(self, candidate: Candidate, lower_limits: Mapping[str, int] | None = None) -> None:
+        """It gets the adapter's own limits, but for `lower_limits`."""
+        self.adapter = candidate.description
+        self.connection = Connection(candidate.adapter, lower_limits or {})
+        self.gpu = self.connection.gpu
+        self.commands = Commands(self.connection)
+        self.memory = Memory(self.commands)
+        self._timer = Timer(self.commands, self.memory) if TIMESTAMPS in self.gpu.features else None
+
+    @classmethod
+    def open(cls) -> "WgpuDevice":
+        device = _shared_device()
+        instance().refuse_forked_child()
+        return device
+
+    @classmethod
+    def adapters(cls) -> list[Adapter]:
+        return [candidate.description for candidate in candidates()]
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Around a kernel's public calls, which may come from any thread, or from a forked child."""
+        instance().refuse_forked_child()
+        with _LOCK:
+            yield
+
+    def record_end_of_step(self, calls: Recording, turn: int) -> None:
+        self.commands.end_step(calls, turn)
+
+    def finish(self) -> None:
+        with self.in_use():
+            if self.connection.live_device.value:
+                lib.wgpuDevicePoll(handle(self.gpu), True, ffi.NULL)
+            self.connection.check()
+
+    def start_timer(self) -> None:
+        if self._timer:
+            self._timer.start.run()
+
+    def stop_timer(self) -> None:
+        if self._timer:
+            self._timer.stop.run()
+
+    def read_timer(self) -> float | None:
+        return self._timer.seconds() if self._timer else None
+
+    @contextmanager
+    def copying(self, size: int) -> Iterator[Callable[[Recording], None]]:
+        target = self.memory.buffer(size)
+        noise = np.frombuffer(np.random.default_rng(0).bytes(size), np.uint8)
+        source = Range.whole(self.memory.buffer_of(noise, Usage.COPY_SRC))
+        del noise
+        yield lambda calls: self.commands.copy(calls, source, target)
+
+
+@cache
+def _shared_device() -> WgpuDevice:
+    return WgpuDevice(choose(candidates()))

@@ -1,0 +1,68 @@
+"""Buffers, and the untimed ways to fill and read them. wgpu frees a buffer with its last reference."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skin_kernels.kernel import KernelUnavailable
+from skin_kernels.recording import Recording
+from skin_kernels.wgpu.commands import Commands, Range
+from skin_kernels.wgpu.mapping import record_read
+from skin_kernels.wgpu.native import wgpu
+
+Usage = wgpu.BufferUsage
+_AT_A_TIME = 2**25  # Each transfer needs a staging buffer of its size.
+
+
+class Memory:
+    def __init__(self, commands: Commands) -> None:
+        self._commands = commands
+        self._connection = commands.connection
+
+    def require(self, limit: str, needed: int, what: str) -> None:
+        """`what` is a subject and its verb, with a gap for the number."""
+        if needed > (most := self._connection.gpu.limits[limit]):
+            raise KernelUnavailable(f"{what.format(f'{needed:,}')}, but this adapter's {limit} is {most:,}")
+
+    def buffer(self, size: int, usage: int = Usage.STORAGE) -> Any:
+        self.require("max-buffer-size", size, "a buffer needs {} bytes")
+        buffer = self._connection.gpu.create_buffer(size=size, usage=usage | Usage.COPY_DST)
+        self._connection.check()
+        return buffer
+
+    def buffer_of(self, values: NDArray[Any], usage: int = Usage.STORAGE) -> Any:
+        content = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+        buffer = self.buffer(content.nbytes, usage)
+        for start in range(0, content.nbytes, _AT_A_TIME):
+            with self.at_once() as calls:
+                self._commands.write(calls, buffer, start, content[start : start + _AT_A_TIME])
+        return buffer
+
+    def fill(self, buffer: Any, byte: int) -> None:
+        content = np.full(min(buffer.size, _AT_A_TIME), byte, np.uint8)
+        for start in range(0, buffer.size, _AT_A_TIME):
+            with self.at_once() as calls:
+                self._commands.write(calls, buffer, start, content[: buffer.size - start])
+
+    def read(self, source: Range, host: NDArray[np.uint8]) -> None:
+        staging = self.buffer(min(source.size, _AT_A_TIME), Usage.MAP_READ)
+        for start in range(0, source.size, _AT_A_TIME):
+            piece = host[start : start + _AT_A_TIME]
+            with self.at_once() as calls:
+                self._commands.copy(calls, Range(source.buffer, source.offset + start, piece.nbytes), staging)
+                self._commands.submit(calls)
+                record_read(self._commands, calls, staging, piece)
+
+    @contextmanager
+    def at_once(self) -> Iterator[Recording]:
+        """What is recorded here is submitted at the end, waited for and checked."""
+        calls = Recording()
+        yield calls
+        self._commands.submit(calls)
+        self._commands.wait(calls)
+        calls.end_step()
+        calls.run()
+        self._connection.check()

@@ -1,0 +1,51 @@
+"""Two timestamps in the queue."""
+
+from typing import Any
+
+import numpy as np
+
+from skin_kernels.recording import Recording
+from skin_kernels.wgpu.commands import Commands, Range, record
+from skin_kernels.wgpu.memory import Memory, Usage
+from skin_kernels.wgpu.native import ffi, handle, lib
+
+_NANOSECOND = 1e-9
+_EMPTY_SHADER = "@compute @workgroup_size(1) fn main() {}"
+
+
+class Timer:
+    def __init__(self, commands: Commands, memory: Memory) -> None:
+        self._commands = commands
+        self._memory = memory
+        gpu = commands.connection.gpu
+        self._seconds_per_tick = lib.wgpuQueueGetTimestampPeriod(handle(gpu.queue)) * _NANOSECOND
+        self._queries = gpu.create_query_set(type="timestamp", count=2)
+        module = gpu.create_shader_module(code=_EMPTY_SHADER)
+        pipeline = gpu.create_compute_pipeline(layout="auto", compute={"module": module})
+        self.start = self._stamping(0, pipeline)
+        self.stop = self._stamping(1, pipeline)
+
+    def seconds(self) -> float:
+        """The queries are resolved only now: on Metal, those of the same submission can be stale."""
+        ticks = np.zeros(2, np.uint64)
+        resolved = self._memory.buffer(ticks.nbytes, Usage.QUERY_RESOLVE | Usage.COPY_SRC)
+        with self._memory.at_once() as calls:
+            encoder = self._commands.encoder
+            record(calls, "CommandEncoderResolveQuerySet", encoder, self._queries, 0, len(ticks), resolved, 0)
+        self._memory.read(Range.whole(resolved), ticks.view(np.uint8))
+        return (int(ticks[1]) - int(ticks[0])) * self._seconds_per_tick
+
+    def _stamping(self, query: int, pipeline: Any) -> Recording:
+        """Only a pass can take a timestamp everywhere. It gets some work, lest a driver drop it."""
+        calls = Recording()
+        writes = calls.keep(ffi.new("WGPUPassTimestampWrites *"))
+        writes.querySet = handle(self._queries)
+        writes.beginningOfPassWriteIndex = lib.WGPU_QUERY_SET_INDEX_UNDEFINED
+        writes.endOfPassWriteIndex = query
+        descriptor = ffi.new("WGPUComputePassDescriptor *", {"timestampWrites": writes})
+        with self._commands.recording_pass(calls, "Compute", descriptor) as stamped:
+            stamped.record("SetPipeline", pipeline)
+            stamped.record("DispatchWorkgroups", 1, 1, 1)
+        self._commands.submit(calls)
+        calls.end_step()
+        return calls
