@@ -1,7 +1,10 @@
 """Writing where the user said, or refusing with the cause."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -10,17 +13,28 @@ from tempfile import TemporaryFile
 from rich.console import Console
 
 from harness.errors import InputError
+from reports.results import result_file
+from reports.results.atomic import replace_file
 from reports.results.schema import Results
 
-RESULTS, REPORT = "results.json", "report.html"
+RESULTS = "results.json"
+REPORT = "report.html"
+_WORK_PER_SAVE = 20  # So saving takes at most a twentieth of a run, however large its file grows.
 
 
 @contextmanager
-def writing(path: Path, consolation: str = "") -> Iterator[None]:
+def writing(path: Path, remedy: str = "") -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}{consolation}") from error
+        message = f"{path} cannot be written: {error.strerror}"
+        raise InputError(f"{message}; {remedy}" if remedy else message) from error
+
+
+def write_file(path: Path, content: str | bytes, remedy: str = "") -> None:
+    """All of it or none. Text is written as UTF-8, with its line ends as they are."""
+    with writing(path, remedy):
+        replace_file(path, content.encode() if isinstance(content, str) else content)
 
 
 def check_folder(folder: Path) -> None:
@@ -31,7 +45,9 @@ def check_folder(folder: Path) -> None:
 
 def check_output(path: Path, suffix: str, inputs: Iterable[Path] = ()) -> None:
     """The suffix keeps a slip of the shell from overwriting a model or a result file."""
-    if path.suffix.lower() != suffix and (path.exists() or path.suffix.lower() == ".json"):
+    with writing(path):
+        exists = path.exists()
+    if path.suffix.lower() != suffix and (exists or path.suffix.lower() == ".json"):
         raise InputError(f"{path} is no {suffix} file, so it is not written over; choose another name")
     if path.resolve() in {other.resolve() for other in inputs}:
         raise InputError(f"{path} is also an input or another output; choose another name")
@@ -39,20 +55,96 @@ def check_output(path: Path, suffix: str, inputs: Iterable[Path] = ()) -> None:
 
 
 def new_folder() -> Path:
-    parent, stamp = Path("skinbench-results"), f"{datetime.now():%Y-%m-%d_%H%M%S}"
+    """Named after the time. Two runs that start in one second get one each."""
+    parent = Path("skinbench-results")
     check_folder(parent)
-    names = itertools.chain([stamp], (f"{stamp}_{number}" for number in itertools.count(2)))
-    folder = next(parent / name for name in names if not (parent / name).exists())
+    stamp = f"{datetime.now():%Y-%m-%d_%H%M%S}"
+    numbered = (f"{stamp}_{number}" for number in itertools.count(2))
+    folder = parent / stamp
+    with writing(parent):
+        while True:
+            try:
+                folder.mkdir()
+            except FileExistsError:
+                folder = parent / next(numbered)
+            else:
+                return folder
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Make the folder, and keep other runs out of it. The system lets go when this process ends."""
     check_folder(folder)
-    return folder
+    with writing(folder):
+        try:
+            descriptor = _lock(folder)
+        except BlockingIOError:
+            raise InputError(
+                f"another run is writing to {folder}; wait for it, or choose another --out"
+            ) from None
+    try:
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _lock(folder: Path) -> int:
+    if sys.platform == "win32":
+        import msvcrt
+
+        descriptor = os.open(folder / ".lock", os.O_CREAT | os.O_RDWR | os.O_TEMPORARY)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError as error:
+            os.close(descriptor)
+            raise BlockingIOError from error
+    else:
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            raise
+        except OSError:
+            pass  # Some network drives have no locks, which is no reason to refuse the run.
+    return descriptor
+
+
+def resume_advice(folder: Path) -> str:
+    return f"it holds what was finished; run the same command with --out {folder} --resume to complete it"
+
+
+class ResultSaver:
+    """Saves a run as it grows."""
+
+    def __init__(self, results: Results, folder: Path, clock: Callable[[], float] = time.monotonic) -> None:
+        self._results = results
+        self._path = folder / RESULTS
+        self._clock = clock
+        self._due = clock()
+
+    def save(self) -> None:
+        start = self._clock()
+        with writing(self._path, resume_advice(self._path.parent) if self._path.exists() else ""):
+            result_file.save(self._results, self._path)
+        end = self._clock()
+        self._due = end + _WORK_PER_SAVE * (end - start)
+
+    def save_if_due(self) -> None:
+        if self._clock() >= self._due:
+            self.save()
 
 
 def publish(results: Results, folder: Path, console: Console) -> None:
-    """Print the summary, and write the report beside the saved results."""
+    """Write the report beside the saved results, then print the summary. Neither depends on the other."""
     from reports.output.page import run_page
     from reports.output.terminal import print_summary
 
-    print_summary(results, console)
-    with writing(folder / REPORT, f"; `skinbench report {folder / RESULTS}` makes it later"):
-        (folder / REPORT).write_text(run_page(results), encoding="utf-8")
+    remedy = f"`skinbench report {folder / RESULTS}` makes it later"
+    try:
+        write_file(folder / REPORT, run_page(results), remedy)
+    finally:
+        print_summary(results, console)
     console.print(f"\nResults: {folder / RESULTS}\nReport: {folder / REPORT}", soft_wrap=True)

@@ -1,6 +1,5 @@
 """Reading and writing the result file."""
 
-import os
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from datetime import datetime
@@ -10,6 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from reports.results.atomic import replace_file
 from reports.results.params import Params
 from reports.results.schema import FORMAT_VERSION, Benchmark, Machine, Results
 
@@ -43,16 +43,7 @@ def save(results: Results, path: str | Path) -> None:
         "version": PYTEST_BENCHMARK_LAYOUT,
         "skinbench": results.skinbench,
     }
-    path = Path(path)
-    partial = path.with_name(f".{path.name}.partial")  # A fixed name, so that a kill's leftover is reused.
-    try:
-        with partial.open("wb") as file:
-            file.write(msgspec.json.encode(document))
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    replace_file(Path(path), msgspec.json.encode(document))
 
 
 def machine_info(machine: Machine) -> dict[str, Any]:
