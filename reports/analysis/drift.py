@@ -31,8 +31,8 @@ def levelled(old: Reading, new: Reading) -> Levelled | None:
     runs = [(logarithms(reading.rounds()), _probe(reading)) for reading in (new, old)]
     low, best, high = _sensitivity(runs)
     new_rounds, old_rounds = ({key: times[key] - best * probe[key] for key in times} for times, probe in runs)
-    change = difference(new_rounds, old_rounds, paired=False)
-    probe = difference(runs[0][1], runs[1][1], paired=False).value
+    change = difference(new_rounds, old_rounds)
+    probe = difference(runs[0][1], runs[1][1]).value
     ends = [change.value + (best - slope) * probe for slope in (low, high)]
     return Levelled(change, min(ends), max(ends), probe)
 

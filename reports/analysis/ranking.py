@@ -1,77 +1,128 @@
-"""Who wins a job, where one way overtakes another, and how many characters fit in a budget."""
+"""Who wins a job, and by how much. docs/verdict.md gives the rules."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from typing import Literal
 
 from reports.analysis.readings import Metric, Reading, Readings
-from reports.analysis.statistics import difference, logarithms
-from reports.results.params import Params
+from reports.analysis.statistics import Ratio, logarithms, paired_difference, ratio_of
+from reports.results.schema import WAYS, Way
 
-_NEGLIGIBLE = 0.03  # A smaller difference is a tie, however well it is known.
+_NEGLIGIBLE = 0.03  # Of what the skinning costs. A smaller difference is a tie, however well it is known.
+_NEGLIGIBLE_IN_FRAME = 0.005  # Likewise of the whole step, for skinning that adds next to nothing to a draw.
+
+TieBreak = Literal["cpu", "gpu", "memory"]
 
 
 @dataclass(frozen=True)
-class Crossover:
-    """`behind` is the last value measured at which the challenger does not lead, `ahead` the next."""
+class Excess:
+    """What a draw costs above the floor."""
 
-    behind: int | None
-    ahead: int | None
+    seconds: float
+    is_noise: bool
+    at_most: bool = False  # The draw's own GPU time is only a bound.
+    at_least: bool = False  # The floor's is.
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The ways that lead a job, each by its best kernel."""
+
+    chosen: list[Reading]  # Several where nothing tells them apart.
+    level: list[Reading]  # As fast as the chosen, but they spend more of `tie_break`.
+    tie_break: TieBreak | None
+
+
+def ratio(reading: Reading, to: Reading, metric: Metric = "wall", comparisons: int = 1) -> Ratio:
+    """One kernel's time over another's, from the rounds that they shared."""
+    gap = paired_difference(logarithms(reading.rounds(metric)), logarithms(to.rounds(metric)))
+    return ratio_of(gap, comparisons)
+
+
+def above_floor(reading: Reading, metric: Metric = "wall") -> Excess | None:
+    floor = reading.floor
+    if not (floor and floor.rounds(metric) and reading.rounds(metric)):
+        return None
+    own_is_bound, floor_is_bound = (
+        bool(metric == "gpu" and r.gpu and r.gpu.is_bound) for r in (reading, floor)
+    )
+    if own_is_bound and floor_is_bound:  # The floor's true time may be anything down to zero.
+        return Excess(reading.seconds(metric), is_noise=False, at_most=True)
+    seconds = reading.seconds(metric) - floor.seconds(metric)
+    over = ratio(reading, floor, metric)
+    is_noise = over.is_noise or (over.value > 1) != (seconds > 0)
+    return Excess(seconds, is_noise, at_most=own_is_bound, at_least=floor_is_bound)
 
 
 def is_faster(a: Reading, b: Reading, metric: Metric = "wall") -> bool:
-    """Beyond the noise of the rounds that the two shared."""
-    gap = difference(logarithms(b.rounds(metric)), logarithms(a.rounds(metric)))
-    return gap.value > max(gap.margin(), _NEGLIGIBLE) and a.seconds(metric) < b.seconds(metric)
+    """By more than the noise of the rounds that the two shared, and by enough to matter."""
+    if not (a.rounds(metric) and b.rounds(metric)):
+        return False
+    share_of_step = 1.0
+    if excess := above_floor(b, metric):
+        if excess.is_noise or excess.seconds <= 0:
+            return False
+        share_of_step = excess.seconds / b.seconds(metric)
+    slower = ratio(b, a, metric)
+    return slower.low > 1 and slower.value - 1 > max(_NEGLIGIBLE * share_of_step, _NEGLIGIBLE_IN_FRAME)
 
 
-def winners(readings: Sequence[Reading], metric: Metric = "wall") -> list[Reading]:
-    """The fastest that can win, then those that tie with it."""
-    ranked = sorted((r for r in readings if r.can_win and r.rounds(metric)), key=lambda r: r.seconds(metric))
+def winners(readings: Sequence[Reading]) -> list[Reading]:
+    """The fastest that can win, then those that tie with it. A baseline must win outright."""
+    leaders = _unbeaten([reading for reading in readings if reading.can_win], "wall")
+    return [reading for reading in leaders if not reading.is_baseline] or leaders
+
+
+def best_by_way(readings: Sequence[Reading]) -> dict[Way, Reading]:
+    """Also for a way that cannot win, though a real GPU's kernel goes before a software renderer's."""
+    best = {}
+    for way in WAYS:
+        own = [reading for reading in readings if reading.way == way]
+        if own := [reading for reading in own if not reading.on_software] or own:
+            # A frame that waits for the GPU hides what the CPU spent, so equal steps are told apart by that.
+            leaders = _unbeaten(winners(own) or _unbeaten(own, "wall"), "caller")
+            best[way] = min(leaders, key=lambda reading: (reading.cores, reading.seconds()))
+    return best
+
+
+def choice(readings: Sequence[Reading]) -> Choice | None:
+    """The shortest step wins. Of equals, the one that spends the least CPU time, GPU time, then memory."""
+    tied = winners(list(best_by_way(readings).values()))
+    if not tied:
+        return None
+    chosen, tie_break = tied, None
+    resources: tuple[TieBreak, ...] = ("cpu", "gpu", "memory")
+    for resource in resources:
+        if len(thrifty := _spending_least(chosen, resource)) < len(chosen):
+            chosen, tie_break = thrifty, resource
+    return Choice(chosen, [reading for reading in tied if reading not in chosen], tie_break)
+
+
+def reference_of(readings: Readings, reading: Reading) -> Reading:
+    """What a kernel's time is relative to: the user's baseline in that job, or else the winner."""
+    rivals = readings.jobs.get(reading.params.job(), [reading])
+    named = [rival for rival in rivals if rival.params.kernel == readings.run.baseline]
+    alike = [rival for rival in named if rival.upload == reading.upload]
+    return (alike or named or winners(rivals) or rivals)[0]
+
+
+def _unbeaten(readings: Sequence[Reading], metric: Metric) -> list[Reading]:
+    """Fastest first. Nothing is dropped by a metric that some of them lack."""
+    if not all(reading.rounds(metric) for reading in readings):
+        return list(readings)
+    ranked = sorted(readings, key=lambda reading: reading.seconds(metric))
     return ranked[:1] + [other for other in ranked[1:] if not is_faster(ranked[0], other, metric)]
 
 
-def gpu_metric(readings: Sequence[Reading]) -> Metric:
-    """The timer's figures where every case has them, and otherwise the wall clock's."""
-    return "gpu" if all(reading.rounds("gpu") for reading in readings) else "wall"
+def _spending_least(readings: list[Reading], resource: TieBreak) -> list[Reading]:
+    if resource == "cpu":
+        return _unbeaten(readings, "caller")
+    if resource == "gpu":
+        is_known = all(reading.gpu and not reading.gpu.is_bound for reading in readings)
+        return _unbeaten(readings, "gpu") if is_known else readings
+    least = min(reading.memory_bytes for reading in readings)
+    return [reading for reading in readings if reading.memory_bytes == least]
 
 
-def crossover(
-    readings: Readings,
-    job: Params,
-    axis: str,
-    challenges: Callable[[Reading], bool],
-    holds: Callable[[Reading], bool],
-    metric: Metric = "wall",
-) -> Crossover | None:
-    """From where on `axis` the best challenger leads the best holder for good. None if they never met."""
-    leads = {}
-    for other in readings.along(job, axis):
-        challengers, holders = (
-            winners([*filter(side, readings.jobs[other])], metric) for side in (challenges, holds)
-        )
-        if challengers and holders:
-            leads[getattr(other, axis)] = is_faster(challengers[0], holders[0], metric)
-    if not leads:
-        return None
-    behind = max((value for value, lead in leads.items() if not lead), default=None)
-    return Crossover(
-        behind, min((value for value in leads if behind is None or value > behind), default=None)
-    )
-
-
-def gpu_crossover(readings: Readings, scenario: str) -> Crossover | None:
-    return crossover(
-        readings, readings.headline(scenario), "vertices", lambda r: r.on_gpu, lambda r: not r.on_gpu
-    )
-
-
-def characters_within(seconds: float, crowds: dict[int, float]) -> int:
-    """Between the crowds that were measured, or at the rate of the nearest one."""
-    sizes = sorted(crowds)
-    times = np.maximum.accumulate([crowds[size] for size in sizes])
-    if seconds >= times[-1]:
-        return math.floor(sizes[-1] * seconds / times[-1] + 1e-9)
-    return math.floor(np.interp(seconds, [0, *times], [0, *sizes]) + 1e-9)
+def gpu_crossover(*_: object) -> None:  # STOPGAP
+    return None

@@ -3,24 +3,34 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import fmean, median
 from typing import Literal
 
-from msgspec.structs import replace
+from msgspec.structs import astuple
 
 from reports.analysis.statistics import Estimate, Rounds, estimate, round_medians
-from reports.results.params import Params
-from reports.results.schema import Benchmark, Results
+from reports.results import older_files
+from reports.results.params import AXES, FLOOR, Params
+from reports.results.schema import Benchmark, KernelFacts, Results, Way
 
 Metric = Literal["wall", "caller", "gpu"]
-SETTINGS = ("bones", "influences", "order", "cache")
-_CALL_BOUND = 0.7  # The share of a step that Python's GL calls take when they are what bounds it.
+SETTINGS = tuple(axis.key for axis in AXES if axis.is_setting)
+_CALL_BOUND = 0.7  # In timing 1: the share of a step that Python's GL calls take when they bound it.
+
+
+@dataclass(frozen=True)
+class GpuTime:
+    seconds: float
+    by_timer: bool  # If not, the timer failed its check, and the figure is the wall clock's.
+    is_bound: bool  # The GPU waited for the calling thread, so its true time is at most this.
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
     case: Benchmark
+    facts: KernelFacts
     on_software: bool  # A software renderer did the skinning or the drawing.
+    floor: "Reading | None" = None  # The unskinned draw of the same job, through the same API.
 
     @property
     def params(self) -> Params:
@@ -28,28 +38,95 @@ class Reading:
 
     @property
     def label(self) -> str:
-        return self.params.variant + " [software]" * self.on_software
+        return f"{self.params.variant} [software]" if self.on_software else self.params.variant
+
+    @property
+    def way(self) -> Way:
+        return self.facts.way
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.facts.is_baseline
+
+    @property
+    def is_floor(self) -> bool:
+        return self.params.kernel == FLOOR
+
+    @property
+    def api(self) -> str | None:
+        return self.params.api if self.params.scenario == "draw" else self.facts.api
+
+    @property
+    def upload(self) -> str | None:
+        return older_files.upload_used(self.case)
 
     @property
     def on_gpu(self) -> bool:
+        """A real GPU did the skinning."""
         return self.case.extra_info.device.kind == "gpu"
 
     @property
+    def stores_nothing(self) -> bool:
+        """Outside a draw, a vertex shader's results go nowhere, so it does less than the others."""
+        return self.way == "vertex-shader" and self.params.scenario != "draw"
+
+    @property
     def can_win(self) -> bool:
-        """A software renderer is no GPU, and vertex-shader's `skin` stores nothing."""
-        return not self.on_software and (self.params.kernel, self.params.scenario) != (
-            "vertex-shader",
-            "skin",
-        )
+        return not (self.on_software or self.stores_nothing or self.is_floor)
+
+    @property
+    def memory_bytes(self) -> int:
+        """Of skinned vertices that are kept for a frame of the whole crowd."""
+        return self.case.extra_info.stored_bytes * self.params.instances
 
     @cached_property
     def time(self) -> Estimate:
         extra = self.case.extra_info
         return estimate(self.case.stats.data, extra.sample_processes, extra.sample_rounds)
 
+    @cached_property
+    def caller_seconds(self) -> float | None:
+        samples = self.case.extra_info.caller_seconds
+        return median(samples) if samples else None
+
+    @cached_property
+    def all_cores_seconds(self) -> float | None:
+        """The mean, since some systems count processor time in ticks that are longer than a sample."""
+        samples = self.case.extra_info.all_cores_seconds
+        return fmean(samples) if samples else None
+
+    @cached_property
+    def cores(self) -> int:
+        """That the skinning keeps busy. A kernel need not declare its threads, so they are measured too."""
+        declared = self.case.extra_info.threads
+        if self.way != "cpu" or self.on_software or self.all_cores_seconds is None:
+            return declared
+        used, busy = self.all_cores_seconds, fmean(self.case.stats.data)
+        if self.floor:  # The driver's own threads are in the floor too.
+            used -= self.floor.all_cores_seconds or 0
+        return max(declared, round(used / busy))
+
+    @cached_property
+    def gpu(self) -> GpuTime | None:
+        if not (rounds := self.rounds("gpu")):
+            return None
+        measured = self.case.extra_info.gpu_rounds
+        return GpuTime(
+            median(rounds.values()),
+            by_timer=2 * sum(one.by_timer for one in measured) >= len(measured),
+            is_bound=2 * sum(one.is_bound for one in measured) > len(measured),
+        )
+
     @property
-    def call_bound(self) -> bool:
-        return (self.profiled("call_overhead") or 0) >= _CALL_BOUND * self.time.median
+    def is_submission_bound(self) -> bool:
+        """The step's time is that of handing the work to the GPU, which could do it sooner."""
+        if self.way == "cpu" and not self.is_floor:
+            return False
+        if (overhead := self.profiled("call_overhead")) is not None:
+            return overhead >= _CALL_BOUND * self.time.median
+        return self.gpu is not None and self.gpu.is_bound
+
+    call_bound = is_submission_bound
 
     def profiled(self, name: str) -> float | None:
         """The median over the processes that measured it."""
@@ -64,62 +141,80 @@ class Reading:
 
     def rounds(self, metric: Metric = "wall") -> Rounds:
         """Empty where the metric was not measured."""
-        extra = self.case.extra_info
-        if metric == "gpu":
-            return {(p.process, 0): p.gpu for p in extra.profiles if p.gpu is not None}
-        samples = self.case.stats.data if metric == "wall" else extra.caller_seconds
-        return round_medians(samples, extra.sample_processes, extra.sample_rounds) if samples else {}
+        return self._rounds[metric]
 
     def seconds(self, metric: Metric = "wall") -> float:
         return self.time.median if metric == "wall" else median(self.rounds(metric).values())
 
+    @cached_property
+    def _rounds(self) -> dict[Metric, Rounds]:
+        extra = self.case.extra_info
+        places = extra.sample_processes, extra.sample_rounds
+        lone_steps = {(p.process, 0): p.gpu for p in extra.profiles if p.gpu is not None}
+        return {
+            "wall": round_medians(self.case.stats.data, *places),
+            "caller": round_medians(extra.caller_seconds, *places) if extra.caller_seconds else {},
+            "gpu": {(one.process, one.round): one.seconds for one in extra.gpu_rounds} or lone_steps,
+        }
+
 
 class Readings:
     def __init__(self, results: Results) -> None:
-        self.results, self.run = results, results.skinbench
-        graphics = self.run.machine.graphics
-
-        def reading(case: Benchmark) -> Reading:
-            drawn_in_software = case.params.scenario == "draw" and bool(
-                graphics and graphics.kind == "software"
-            )
-            return Reading(case, drawn_in_software or case.extra_info.device.kind == "software")
-
-        self.all = sorted(map(reading, results.benchmarks), key=lambda r: (_order(r.params), r.time.median))
-        self.floors = {case.params.job(): reading(case) for case in self.run.floors}
+        self.results = results
+        self.run = results.skinbench
+        self._examples = {case.params.kernel: case for case in results.benchmarks}
+        self._sweeps: dict[tuple[str, ...], dict[tuple[object, ...], list[Params]]] = {}
+        self.floors = {case.params.job(): self._reading(case, None) for case in self.run.floors}
+        timed = (self._reading(case, self.floors.get(case.params.job())) for case in results.benchmarks)
+        self.all = sorted(timed, key=lambda reading: (_order(reading.params), reading.time.median))
         by_job = defaultdict(list)
-        for item in self.all:
-            by_job[item.params.job()].append(item)
+        for reading in self.all:
+            by_job[reading.params.job()].append(reading)
         self.jobs: dict[Params, list[Reading]] = dict(by_job)  # Each fastest first.
 
     @property
     def scenarios(self) -> list[str]:
         return list(dict.fromkeys(job.scenario for job in self.jobs))
 
+    def facts(self, kernel: str) -> KernelFacts:
+        return self.run.kernels.get(kernel) or older_files.kernel_facts(kernel, self._examples.get(kernel))
+
     def headline(self, scenario: str) -> Params:
         """The job nearest to the defaults: one character of its own size, in one pass."""
+        return min((job for job in self.jobs if job.scenario == scenario), key=self.distance_from_defaults)
 
-        def distance(job: Params) -> tuple[float, ...]:
-            character = self.run.characters.get(job.character)
-            own = max(character.vertices, 1) if character else job.vertices
-            return len(job.settings()), job.instances, max(job.vertices / own, own / job.vertices), job.passes
-
-        return min((job for job in self.jobs if job.scenario == scenario), key=distance)
+    def distance_from_defaults(self, job: Params) -> tuple[float, ...]:
+        character = self.run.characters.get(job.character)
+        own = max(character.vertices, 1) if character else job.vertices
+        return len(job.settings()), job.instances, max(job.vertices / own, own / job.vertices), job.passes
 
     def along(self, job: Params, *axes: str) -> list[Params]:
         """The jobs that differ from this one on those axes alone, in order."""
-        return [other for other in self.jobs if replace(other, **{a: getattr(job, a) for a in axes}) == job]
+        if axes not in self._sweeps:
+            self._sweeps[axes] = defaultdict(list)
+            for other in self.jobs:
+                self._sweeps[axes][_apart_from(other, axes)].append(other)
+        return list(self._sweeps[axes].get(_apart_from(job, axes), ()))
+
+    def _reading(self, case: Benchmark, floor: Reading | None) -> Reading:
+        extra, machine = case.extra_info, self.run.machine
+        kinds = {extra.device.kind}
+        if extra.drawn_on:
+            kinds.add(extra.drawn_on.kind)
+        elif case.params.scenario == "draw":
+            graphics = machine.other_apis.get(case.params.api, machine.graphics)
+            kinds.add(graphics.kind if graphics else "cpu")
+        return Reading(case, self.facts(case.params.kernel), "software" in kinds, floor)
+
+
+def _apart_from(job: Params, axes: tuple[str, ...]) -> tuple[object, ...]:
+    return tuple(
+        value for key, value in zip(job.__struct_fields__, astuple(job), strict=True) if key not in axes
+    )
 
 
 def _order(p: Params) -> tuple[object, ...]:
-    setting = (
-        len(p.settings()),
-        p.order,
-        p.cache,
-        p.bones or 0,
-        p.influences or 0,
-        p.character,
-        p.clip or 0,
-        p.unknown,
-    )
-    return p.scenario != "skin", p.scenario, *setting, p.instances, p.vertices, p.passes
+    setting = p.features, p.batch, p.order, p.cache, p.bones or 0, p.influences or 0
+    source = p.character, p.clip or 0, p.unknown
+    size = p.instances, p.vertices, p.passes
+    return p.scenario != "skin", p.scenario, p.api, len(p.settings()), *setting, *source, *size

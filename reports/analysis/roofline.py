@@ -1,39 +1,65 @@
-"""How near a kernel comes to the copy bandwidth that the same run measured."""
-
-from statistics import median
+"""How near a kernel comes to the bandwidth that the same run measured. docs/verdict.md gives the rules."""
 
 import numpy as np
 
-from reports.analysis.readings import Reading
-from reports.results.schema import Run
+from reports.analysis.readings import Reading, Readings
 
 
 def bandwidth(reading: Reading) -> float | None:
-    """Bytes a second, for a step that does nothing but skin."""
-    return (
-        reading.case.extra_info.bytes_moved / reading.seconds() if reading.params.scenario == "skin" else None
-    )
+    """Bytes a second as the kernel declares them, for a step that does nothing but skin."""
+    if reading.params.scenario != "skin":
+        return None
+    return reading.case.extra_info.bytes_moved / reading.seconds()
 
 
-def limit(run: Run, reading: Reading) -> float | None:
-    """The best copy of the kernel's own size, on its device and with as many threads."""
+def unavoidable_bytes(reading: Reading) -> float:
+    """The step's traffic that a copy is a fair measure of."""
     extra = reading.case.extra_info
-    copies = [
-        c
-        for c in run.bandwidth
-        if c.device == extra.device.kind and c.seconds and (extra.threads > 1 or c.threads == 1)
+    written = min(reading.memory_bytes, extra.bytes_moved)
+    read = extra.bytes_moved - written
+    if reading.way == "cpu":
+        # A processor reads faster than it writes, so reads count only as far as a copy has them too.
+        return written + min(read, extra.stored_bytes)
+    return written + read / reading.params.instances  # After the first instance the mesh may be in cache.
+
+
+def limit(readings: Readings, reading: Reading) -> float | None:
+    """Bytes a second: the best copy of the step's own size, or the best kernel in that job if it was faster."""
+    if reading.params.scenario != "skin" or not (copy := _copy_rate(readings, reading)):
+        return None
+    peers = [
+        other
+        for other in readings.jobs.get(reading.params.job(), [reading])
+        if other.case.extra_info.device == reading.case.extra_info.device and other.cores <= reading.cores
     ]
-    if not copies or not extra.bytes_moved:
+    return max(copy, *map(_rate, peers))
+
+
+def share(readings: Readings, reading: Reading) -> float | None:
+    if not isinstance(readings, Readings):  # STOPGAP
+        return None
+    most = limit(readings, reading)
+    return _rate(reading) / most if most else None
+
+
+def _rate(reading: Reading) -> float:
+    return unavoidable_bytes(reading) / reading.seconds()
+
+
+def _copy_rate(readings: Readings, reading: Reading) -> float | None:
+    """On the kernel's device and API, and on one thread if the kernel has only one."""
+    copies = [
+        copy
+        for copy in readings.run.bandwidth
+        if copy.seconds
+        and copy.device == reading.case.extra_info.device.kind
+        and (copy.device == "cpu" or (copy.api or "gl") == reading.api)
+        and (reading.cores > 1 or copy.threads == 1)
+    ]
+    if not copies or not unavoidable_bytes(reading):
         return None
     # A library's copy is not equally good at every size, and what a larger copy reached a smaller one can.
     sizes = sorted({copy.bytes_moved for copy in copies})
-    rates = [
-        max(c.bytes_moved / median(c.seconds) for c in copies if c.bytes_moved >= size) for size in sizes
-    ]
-    moved = sizes[-1] if reading.params.cache == "cold" else extra.bytes_moved
+    rates = [max(c.bytes_moved / min(c.seconds) for c in copies if c.bytes_moved >= size) for size in sizes]
+    moved = sizes[-1] if reading.params.cache == "cold" else unavoidable_bytes(reading)
     return float(np.exp(np.interp(np.log(moved), np.log(sizes), np.log(rates))))
-
-
-def share(run: Run, reading: Reading) -> float | None:
-    rate, most = bandwidth(reading), limit(run, reading)
-    return rate / most if rate and most else None

@@ -1,6 +1,6 @@
 """Medians and ratios with their intervals. docs/statistics.md explains the method.
 
-Neighbouring samples share the machine's mood, so they are never counted as independent: a round gives one
+Neighbouring samples share the machine's state, so they are never counted as independent: a round gives one
 value, a process the mean of its rounds, and an interval comes from how those differ.
 """
 
@@ -17,6 +17,8 @@ import numpy as np
 CONFIDENCE = 0.95
 BATCHES = 5  # Samples with no rounds are cut into this many consecutive batches.
 P99_SAMPLES = 200  # With fewer, the 99th percentile is just the largest sample or its neighbour.
+_WIDEST = 20.0  # A logarithm that stands for no bound at all.
+_SHORTEST = 1e-12  # Seconds. It keeps the logarithm of a time of zero finite.
 
 Rounds = Mapping[tuple[int, int], float]  # One value for each (process, round).
 Basis = Literal["processes", "rounds", "batches", "none"]
@@ -52,6 +54,24 @@ class Mean:
         return _student(self.freedom, comparisons) * self.error if self.freedom else math.inf
 
 
+@dataclass(frozen=True)
+class Ratio:
+    """One time over another, with its interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def is_known(self) -> bool:
+        """Whether there were enough rounds for the interval to say anything."""
+        return math.log(self.high / self.low) < _WIDEST
+
+    @property
+    def is_noise(self) -> bool:
+        return self.low <= 1 <= self.high
+
+
 def estimate(samples: Sequence[float], processes: Sequence[int] = (), rounds: Sequence[int] = ()) -> Estimate:
     """The median of positive samples. `processes` and `rounds` run parallel to them, or are empty."""
     middle = float(median(samples))
@@ -62,7 +82,7 @@ def estimate(samples: Sequence[float], processes: Sequence[int] = (), rounds: Se
     basis: Basis = "processes" if len(set(processes)) > 1 else "rounds" if len(set(rounds)) > 1 else "batches"
     # The interval belongs to the mean of the rounds; it is stretched by how far the median lies from that.
     centre = math.exp(mean.value)
-    spread = math.exp(mean.margin())
+    spread = math.exp(min(mean.margin(), _WIDEST))
     return Estimate(
         middle, min(middle, centre) / spread, max(middle, centre) * spread, p99, len(samples), basis
     )
@@ -83,31 +103,46 @@ def round_medians(
 
 
 def logarithms(rounds: Rounds) -> Rounds:
-    return {key: math.log(max(value, 1e-12)) for key, value in rounds.items()}
-
-
-def process_means(rounds: Rounds) -> dict[int, float]:
-    grouped = defaultdict(list)
-    for (process, _), value in rounds.items():
-        grouped[process].append(value)
-    return {process: fmean(values) for process, values in grouped.items()}
+    return {key: math.log(max(value, _SHORTEST)) for key, value in rounds.items()}
 
 
 def mean_of(rounds: Rounds) -> Mean:
     """The mean over processes, or over rounds where there is only one process."""
-    processes = list(process_means(rounds).values())
+    processes = [fmean(values) for values in _by_process(rounds).values()]
     values = processes if len(processes) > 1 else list(rounds.values())
     return Mean(fmean(values), _standard_error(values), len(values) - 1)
 
 
-def difference(first: Rounds, second: Rounds, *, paired: bool = True) -> Mean:
-    """`first` less `second`: round by round where both have the same rounds, which cancels shared drift."""
-    if paired and first.keys() == second.keys():
-        return mean_of({key: first[key] - second[key] for key in first})
+def difference(first: Rounds, second: Rounds) -> Mean:
+    """`first` less `second`, where the two were measured apart."""
     a, b = mean_of(first), mean_of(second)
-    # Student's test holds under unequal variances where the two sides are of one size.
-    freedom = 2 * a.freedom if a.freedom == b.freedom else min(a.freedom, b.freedom)
-    return Mean(a.value - b.value, math.hypot(a.error, b.error), freedom)
+    # Hsu's rule. With so few values, both Student's pooled test and Welch's fail when one side is noisier.
+    return Mean(a.value - b.value, math.hypot(a.error, b.error), min(a.freedom, b.freedom))
+
+
+def paired_difference(first: Rounds, second: Rounds) -> Mean:
+    """`first` less `second` in the rounds that they shared, which cancels the drift that both felt."""
+    gaps = {key: first[key] - second[key] for key in first if key in second}
+    if not gaps:
+        return difference(first, second)
+    by_process = _by_process(gaps)
+    if len(by_process) == 1:
+        return mean_of(gaps)
+    # The median, since an interruption hits one side of a round only.
+    return mean_of({(process, 0): median(values) for process, values in by_process.items()})
+
+
+def ratio_of(gap: Mean, comparisons: int = 1) -> Ratio:
+    """From a difference of logarithms."""
+    margin = min(gap.margin(comparisons), _WIDEST)
+    return Ratio(math.exp(gap.value), math.exp(gap.value - margin), math.exp(gap.value + margin))
+
+
+def _by_process(rounds: Rounds) -> dict[int, list[float]]:
+    grouped = defaultdict(list)
+    for (process, _), value in rounds.items():
+        grouped[process].append(value)
+    return grouped
 
 
 def _standard_error(values: Sequence[float]) -> float:

@@ -1,6 +1,6 @@
 """The result file: pytest-benchmark's JSON plus a `skinbench` object. All times are in seconds."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
@@ -10,6 +10,8 @@ FORMAT_VERSION = 1
 TIMING = 2  # The way in which this release times; see `Run.timing`.
 
 DeviceClass = Literal["cpu", "gpu", "software"]
+Way = Literal["cpu", "vertex-shader", "pre-pass"]  # The vertex shader stores nothing.
+WAYS: tuple[Way, ...] = get_args(Way)
 
 # Checked on reading. The upper bounds are far above any real value, and keep arithmetic on them finite.
 Sample = Annotated[float, Meta(ge=1e-12, le=1e9)]
@@ -47,9 +49,8 @@ class Profile(Struct, frozen=True, kw_only=True):
     """What one process measured of a case apart from its samples."""
 
     process: int = 0
-    loading: Amount | None = (
-        None  # Processor time once a process: imports, compiling or cached code, a context.
-    )
+    # Processor time once a process: imports, compiling or cached code, a context.
+    loading: Amount | None = None
     setup: Amount  # Creating the kernel and its first step: packing, building shaders, uploading.
     latency: Amount  # A lone step, waited for.
     stages: dict[str, Amount] = {}  # Of skin, upload, draw and readback, those that can be told apart.
@@ -93,15 +94,16 @@ class Benchmark(Struct, kw_only=True):
     extra_info: Extra
 
 
-class Unmeasured(Struct, frozen=True):
+class Unmeasured(Struct, frozen=True, omit_defaults=True):
     """A case with no time, and why."""
 
     params: Params
     reason: str
+    step_seconds: Amount | None = None  # Of a case that was skipped as too slow: one step, or its forecast.
 
 
 class Series(Struct, kw_only=True):
-    """Samples of something that is no kernel. The lists run parallel."""
+    """Samples of something other than a kernel. The lists run parallel."""
 
     seconds: list[Sample] = []
     processes: list[Whole] = []
@@ -181,7 +183,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
 class KernelFacts(Struct, frozen=True, kw_only=True):
     """What a report needs from a kernel's spec."""
 
-    way: Literal["cpu", "vertex-shader", "pre-pass"]  # The vertex shader stores nothing.
+    way: Way
     api: str | None = None
     is_baseline: bool = False  # It is there to be compared with, and nobody would ship it.
 

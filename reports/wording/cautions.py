@@ -3,6 +3,7 @@
 import numpy as np
 
 from reports.results.schema import Conditions, Machine, Run
+from reports.wording.facts import api_title, graphics_by_api
 from reports.wording.units import listed
 
 _DRIFT = 1.1
@@ -27,32 +28,36 @@ def cautions(run: Run) -> list[str]:
         )
     if not run.complete:
         found.append(
-            "This run was interrupted. Complete it with `skinbench run --resume --out` and its folder."
+            "This run was interrupted. Complete it with the same command, and --resume --out FOLDER."
         )
     if run.runner == "pytest":
         found.append(
             "pytest timed these cases one after another in one process, so the intervals are too narrow. "
-            "Use `skinbench run` for figures to act on."
+            "Use the command skinbench run for figures to act on."
         )
     return found
 
 
 def cautions_for_machine(machine: Machine, conditions: Conditions) -> list[str]:
     found = []
-    if machine.graphics and machine.graphics.kind == "software":
+    software = {api: one for api, one in graphics_by_api(machine).items() if one.kind == "software"}
+    if software:
+        apis = listed([api_title(api) for api in software])
+        renderers = listed(list(dict.fromkeys(one.renderer for one in software.values())))
         found.append(
-            f"OpenGL runs on a software renderer, {machine.graphics.renderer}. Its times say nothing of a GPU. "
-            "Install the GPU's driver, then check with `skinbench doctor`."
+            f"{apis} {'runs' if len(software) == 1 else 'run'} on a software renderer, {renderers}. "
+            "Its times say nothing of a GPU. "
+            "Install the GPU's driver, then run skinbench doctor to check it."
         )
     if conditions.unused_gpus:
         found.append(
             f"A GPU that is likely faster sits unused: {listed(conditions.unused_gpus)}. "
-            "Pick it with --gpu and its number in `skinbench doctor`."
+            "Pick it with --gpu and the number that skinbench doctor gives it."
         )
-    if (conditions.busy_cores or 0) > _BUSY_CORES:
+    # The release counted the whole machine's load, even where the run could use only some of its cores.
+    if (busy := min(conditions.busy_cores or 0, machine.threads)) > _BUSY_CORES:
         found.append(
-            f"Other programs kept {conditions.busy_cores:.1f} of {machine.threads} cores busy. "
-            "Close them and run again."
+            f"Other programs kept {busy:.1f} of {machine.threads} cores busy. Close them and run again."
         )
     if conditions.governor in _SAVES_POWER:
         found.append(

@@ -1,8 +1,24 @@
-"""Machines in words, and whether two runs share one."""
+"""Machines, APIs and the ways of skinning, in words."""
 
-from reports.results.schema import Machine, Results
+from reports.analysis.machines import hardware_of  # noqa: F401  STOPGAP
+from reports.results.schema import Graphics, Machine, Results, Way
 from reports.wording.text import printable
 from reports.wording.units import size_in_bytes
+
+WAY_TITLES: dict[Way, str] = {"cpu": "CPU", "vertex-shader": "Vertex shader", "pre-pass": "Pre-pass"}
+WAY_PLACES: dict[Way, str] = {
+    "cpu": "on the CPU",
+    "vertex-shader": "in the vertex shader",
+    "pre-pass": "in a pre-pass",
+}
+
+
+def api_title(api: str) -> str:
+    return "OpenGL" if api == "gl" else api
+
+
+def graphics_by_api(machine: Machine) -> dict[str, Graphics]:
+    return ({"gl": machine.graphics} if machine.graphics else {}) | machine.other_apis
 
 
 def machine_facts(machine: Machine) -> dict[str, str]:
@@ -15,26 +31,13 @@ def machine_facts(machine: Machine) -> dict[str, str]:
         "Vector width": f"{machine.vector_bits} bits",
         "Memory": size_in_bytes(machine.memory_bytes),
         "System": machine.system,
-        "Renderer": graphics.renderer + " [software]" * (graphics.kind == "software")
-        if graphics
-        else "no OpenGL",
-        "Driver": f"{graphics.vendor}, {graphics.version}, through {graphics.context}"
-        if graphics
-        else "none",
+        "Renderer": _renderer(graphics) if graphics else "no OpenGL",
+        "Driver": _driver(graphics) if graphics else "none",
     }
+    for api, other in machine.other_apis.items():
+        facts[f"Renderer for {api}"] = _renderer(other)
+        facts[f"Driver for {api}"] = _driver(other)
     return facts | {name: version for name, version in machine.versions.items() if name not in facts}
-
-
-def hardware_of(machine: Machine) -> tuple[object, ...]:
-    """Files name no host, so runs on equal hardware count as one machine. Drivers and libraries may differ."""
-    processor = (
-        machine.processor,
-        machine.architecture,
-        machine.cores,
-        machine.threads,
-        *sorted(machine.caches.items()),
-    )
-    return *processor, round(machine.memory_bytes / 2**30), machine.system
 
 
 def run_names(runs: list[Results]) -> list[str]:
@@ -43,3 +46,11 @@ def run_names(runs: list[Results]) -> list[str]:
     if len(set(names)) == len(names):
         return names
     return [f"{number}. {name}" for number, name in enumerate(names, 1)]
+
+
+def _renderer(graphics: Graphics) -> str:
+    return f"{graphics.renderer} [software]" if graphics.kind == "software" else graphics.renderer
+
+
+def _driver(graphics: Graphics) -> str:
+    return ", ".join(filter(None, [graphics.vendor, graphics.version, f"through {graphics.context}"]))

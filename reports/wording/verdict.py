@@ -1,179 +1,139 @@
-"""The answer in plain sentences, computed from the results."""
+"""The answer for each job that the user asked for. docs/verdict.md gives the rules."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
 
-from reports.analysis.ranking import (
-    Crossover,
-    characters_within,
-    crossover,
-    gpu_crossover,
-    gpu_metric,
-    is_faster,
-    winners,
-)
-from reports.analysis.readings import SETTINGS, Metric, Reading, Readings
-from reports.results.params import Params
-from reports.wording.units import counted, duration, listed, size_in_bytes
-
-_FLOOR_EXPLAINS = 1.1  # A draw within this factor of the floor is the geometry's cost, not the skinning's.
+from reports.analysis.jobs import asked_jobs, is_suite, main_jobs
+from reports.analysis.machines import same_gpu
+from reports.analysis.ranking import Choice, choice
+from reports.analysis.readings import Readings
+from reports.results.params import DEFAULT_API, Params
+from reports.wording.crossovers import budget_sentence, crossover_sentences
+from reports.wording.details import details
+from reports.wording.facts import api_title, graphics_by_api
+from reports.wording.recommendation import places, recommendation
+from reports.wording.units import counted, listed
+from reports.wording.ways import caption, way_rows
 
 
-def verdict(readings: Readings) -> list[str]:
-    run = readings.run
-    sentences = [f"{counted(len(run.failed), 'case')} failed, and got no time."] if run.failed else []
+@dataclass(frozen=True)
+class Verdict:
+    job: Params
+    title: str
+    recommendation: str  # One sentence.
+    ways: list[dict[str, str]]  # A table's rows.
+    caption: str  # Of that table; it may be empty.
+    crossovers: list[str]  # Then the budget.
+    details: list[str]
+    is_main: bool  # It is shown whole. For the others, the title and the recommendation are enough.
+
+
+def verdicts(readings: Readings) -> list[Verdict]:
+    """The main ones first. A crossover that holds for several jobs of a sweep is given with the first."""
+    main = main_jobs(readings)
+    said: set[tuple[Params, str]] = set()
+    found = []
+    for job in asked_jobs(readings):
+        own = readings.jobs[job]
+        is_explained = job in main or is_suite(readings.run)
+        sweep = readings.along(job, "vertices", "instances", "passes")[0]
+        sentences = _crossovers(readings, job) if is_explained else []
+        found.append(
+            Verdict(
+                job,
+                title=_title(readings, job),
+                recommendation=recommendation(own),
+                ways=way_rows(job, own),
+                caption=caption(own),
+                crossovers=[sentence for sentence in sentences if (sweep, sentence) not in said],
+                details=details(readings, job) if is_explained else [],
+                is_main=job in main,
+            )
+        )
+        said.update((sweep, sentence) for sentence in sentences)
+    return found
+
+
+def remarks(readings: Readings) -> list[str]:
+    """What holds for the whole run, and belongs beside its verdicts."""
+    failed = readings.run.failed
+    sentences = [f"{counted(len(failed), 'case')} failed, and got no time."] if failed else []
     if not readings.all:
         return [*sentences, "Nothing was timed."]
     if not any(reading.on_gpu for reading in readings.all):
         sentences.append(_no_gpu(readings))
-    for scenario in readings.scenarios:
-        job = readings.headline(scenario)
-        if scenario == "draw":
-            by_passes = readings.along(job, "passes")
-            for drawn in dict.fromkeys([by_passes[0], by_passes[-1]]):
-                sentences += _draw_winners(readings, drawn)
-            sentences += _pre_pass(readings, job)
-        elif best := winners(readings.jobs[job]):
-            sentences.append(
-                f"{_about(job)}: {_outcome(best)} at {duration(best[0].seconds())} a step; {_spends(best[0])}."
-            )
-        if found := gpu_crossover(readings, scenario):
-            sentences.append(
-                f"In {scenario}, {overtaking(found, 'the GPU', 'the best CPU kernel', 'vertex', 'vertices')}."
-            )
-        sentences += _budget(readings, job)
-    return [*sentences, *_basis(readings)]
+    return [*sentences, *_api_differences(readings)]
 
 
-def overtaking(found: Crossover, who: str, whom: str, unit: str, units: str) -> str:
-    if found.ahead is None:
-        most = counted(found.behind or 0, unit, units)
-        return f"the point where {who} overtakes {whom} is not reached by {most}, the most measured"
-    if found.behind is None:
-        return f"{who} already leads {whom} at {counted(found.ahead, unit, units)}, the fewest measured"
-    return f"{who} overtakes {whom} between {found.behind:,} and {counted(found.ahead, unit, units)}"
+def _crossovers(readings: Readings, job: Params) -> list[str]:
+    return list(filter(None, [*crossover_sentences(readings, job), budget_sentence(readings, job)]))
 
 
-def _about(job: Params) -> str:
-    return job.describe().capitalize()
+def _title(readings: Readings, job: Params) -> str:
+    title = job.describe()
+    # A job's own words name any API but the default.
+    if (
+        job.scenario == "draw"
+        and job.api == DEFAULT_API
+        and any(other.api != job.api for other in readings.floors)
+    ):
+        title += f", through {api_title(job.api)}"
+    return title[:1].upper() + title[1:]
 
 
 def _no_gpu(readings: Readings) -> str:
-    graphics = readings.run.machine.graphics
-    if not graphics:
-        return "No GPU was measured: this machine has no OpenGL."
-    if graphics.kind == "software":
-        return (
-            f"No GPU was measured: {graphics.renderer} is a software renderer, "
-            "so its figures win nothing and draws get no verdict."
-        )
-    return "No GPU kernel was timed."
-
-
-def _outcome(best: list[Reading]) -> str:
-    names = [reading.label for reading in best]
-    return f"{names[0]} wins" if len(best) == 1 else f"{listed(names)} tie"
-
-
-def _spends(reading: Reading) -> str:
-    extra, name = reading.case.extra_info, reading.params.variant
-    if not reading.on_gpu:
-        return f"{name} spends {counted(extra.threads, 'core')}"
-    memory = (
-        f"{size_in_bytes(extra.stored_bytes)} of GPU memory a character"
-        if extra.stored_bytes
-        else "no memory"
-    )
-    return f"{name} spends {memory}" + ", and Python's GL calls bound its time" * reading.call_bound
-
-
-def _draw_winners(readings: Readings, job: Params) -> Iterator[str]:
-    contenders = [reading for reading in readings.jobs[job] if reading.can_win]
-    floor = readings.floors.get(job)
-    if not contenders:
-        return
-    on_gpu = gpu_metric([*contenders, floor] if floor else contenders)
-    bounds: dict[str, Metric] = {"CPU-bound": "caller", "GPU-bound": on_gpu}
-    for bound, metric in bounds.items():
-        if not (best := winners(contenders, metric)):
-            continue
-        opening = (
-            f"{_about(job)}, if the frame is {bound}"
-            + " (by wall time, with no credible GPU timer)" * (metric == "wall")
-        )
-        if not (floor and floor.rounds(metric)):
-            yield f"{opening}: {_outcome(best)} at {duration(best[0].seconds(metric))} a step; {_spends(best[0])}."
-        elif bound == "GPU-bound" and all(_floor_explains(floor, r, metric) for r in contenders):
-            cause = (
-                "bound by Python's GL calls" if metric == "wall" and floor.call_bound else "geometry-bound"
-            )
-            least = duration(floor.seconds(metric))
-            yield f"{opening}: {cause}. Every kernel is within 10% of an unskinned draw's {least}."
-        else:
-            above = best[0].seconds(metric) - floor.seconds(metric)
-            cost = duration(above) if is_faster(floor, best[0], metric) else "nothing measurable"
-            yield f"{opening}: {_outcome(best)}, adding {cost} to an unskinned draw; {_spends(best[0])}."
-
-
-def _floor_explains(floor: Reading, reading: Reading, metric: Metric) -> bool:
-    return reading.seconds(metric) <= _FLOOR_EXPLAINS * floor.seconds(metric)
-
-
-def _pre_pass(readings: Readings, headline: Params) -> Iterator[str]:
-    """For the character itself, and for the largest mesh that was drawn in several pass counts."""
-    swept = [job for job in readings.along(headline, "vertices") if len(readings.along(job, "passes")) > 1]
-    for job in dict.fromkeys([headline, *swept[-1:]]):
-        metric = gpu_metric(
-            [r for other in readings.along(job, "passes") for r in readings.jobs[other] if r.on_gpu]
-        )
-        found = crossover(
-            readings,
-            job,
-            "passes",
-            lambda r: r.on_gpu and r.params.kernel != "vertex-shader",
-            lambda r: r.params.kernel == "vertex-shader",
-            metric,
-        )
-        if found:
-            clause = overtaking(found, "a pre-pass", "the vertex shader", "pass", "passes")
-            yield f"At {job.vertices:,} vertices, {clause}."
-
-
-def _budget(readings: Readings, job: Params) -> Iterator[str]:
-    best = {
-        other.instances: found[0]
-        for other in readings.along(job, "instances")
-        if (found := winners(readings.jobs[other]))
-    }
-    if not best:
-        return
-    budget = readings.run.budget_ms
-    count = characters_within(budget / 1e3, {size: reading.seconds() for size, reading in best.items()})
-    nearest = min(best, key=lambda size: max(size / max(count, 1), count / size))
-    doing = {"draw": f"skinned and drawn in {counted(job.passes, 'pass', 'passes')}", "readback": "read back"}
-    basis = (
-        f"at the rate of a crowd of {max(best):,}, the largest measured"
-        if count > max(best)
-        else "by the crowds measured"
-    )
-    crowd = f"About {counted(count, 'character')}" if count else "Not one character"
-    yield (
-        f"{crowd} of {job.vertices:,} vertices can be {doing.get(job.scenario, 'skinned')} "
-        f"in {budget:g} ms with {best[nearest].label}, {basis}."
+    devices = graphics_by_api(readings.run.machine).values()
+    if not devices:
+        return "No GPU was measured: this machine has no OpenGL, and no other GPU API."
+    if any(device.kind != "software" for device in devices):
+        return "No GPU kernel was timed on a GPU."
+    return (
+        f"No GPU was measured: {next(iter(devices)).renderer} is a software renderer, so its times win nothing. "
+        "The run still shows which kernels are right, what each way stores, and how the CPU kernels compare."
     )
 
 
-def _basis(readings: Readings) -> Iterator[str]:
-    job = readings.headline(readings.scenarios[0])
-    character = readings.run.characters.get(job.character)
-    parts = [f"{job.order} vertex order"]
-    if character:
-        parts.append(counted(job.influences or character.influences, "influence"))
-        parts.append(counted(job.bones or character.bones, "bone"))
-    threads = counted(max(reading.case.extra_info.threads for reading in readings.all), "thread")
-    yield f"This rests on {listed([*parts, f'up to {threads}', f'a {job.cache} cache'])}."
-    usual = {reading.label for reading in winners(readings.jobs[job])}
-    for other in readings.along(job, *SETTINGS):
-        best = winners(readings.jobs[other])
-        raced = usual & {reading.label for reading in readings.jobs[other]}
-        if raced and not raced & {reading.label for reading in best}:
-            yield f"The winner changes for {other.describe()}: {_outcome(best)}."
+def _api_differences(readings: Readings) -> Iterator[str]:
+    """The APIs' answers are compared, and never their times."""
+    shared: dict[tuple[str, str], list[tuple[Params, Choice, Choice]]] = defaultdict(list)
+    for job in dict.fromkeys([*asked_jobs(readings), *readings.jobs]):
+        twins = readings.along(job, "api")
+        if job.scenario == "draw" and job == twins[0]:
+            answers = {twin.api: found for twin in twins if (found := choice(readings.jobs[twin]))}
+            for first, second in combinations(answers, 2):
+                shared[first, second].append((job, answers[first], answers[second]))
+    for apis, answered in shared.items():
+        yield _api_difference(readings, apis, answered)
+
+
+def _api_difference(
+    readings: Readings, apis: tuple[str, str], answered: list[tuple[Params, Choice, Choice]]
+) -> str:
+    titles = [api_title(api) for api in apis]
+    names = [
+        graphics.renderer for api, graphics in graphics_by_api(readings.run.machine).items() if api in apis
+    ]
+    both = listed(titles)
+    if len(names) == len(apis) and not same_gpu(*names):
+        both += f", which ran on {listed(names)},"
+    draws = counted(len(answered), "draw")
+    differing = [
+        (job, a, b) for job, a, b in answered if not {r.way for r in a.chosen} & {r.way for r in b.chosen}
+    ]
+    if not differing:
+        return f"{both} agree on where to skin in the {draws} that both timed."
+    job, first, second = differing[0]
+    return (
+        f"{both} differ in {len(differing)} of {draws}. For {job.describe()}: "
+        f"skin {places(first)} with {titles[0]}, and {places(second)} with {titles[1]}."
+    )
+
+
+def verdict(readings: Readings) -> list[str]:  # STOPGAP
+    return [f"{one.title}: {one.recommendation}" for one in verdicts(readings)] + remarks(readings)
+
+
+def overtaking(*_: object) -> str:  # STOPGAP
+    return ""

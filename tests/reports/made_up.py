@@ -4,11 +4,14 @@ import numpy as np
 
 from reports.results.params import FLOOR, Params
 from reports.results.schema import (
+    TIMING,
     Benchmark,
     Character,
     Device,
     Extra,
+    GpuRound,
     Graphics,
+    KernelFacts,
     Machine,
     Probe,
     Profile,
@@ -18,8 +21,23 @@ from reports.results.schema import (
     Unmeasured,
 )
 
-GL_KERNELS = ("vertex-shader", "transform-feedback", "compute")
 US = 1e-6
+SHAPE = 5, 4, 3  # Processes, rounds and samples.
+KERNELS = {
+    "python": KernelFacts(way="cpu", is_baseline=True),
+    "numpy": KernelFacts(way="cpu", is_baseline=True),
+    "numba": KernelFacts(way="cpu", is_baseline=True),
+    "vertex-shader": KernelFacts(way="vertex-shader", api="gl"),
+    "transform-feedback": KernelFacts(way="pre-pass", api="gl"),
+    "compute": KernelFacts(way="pre-pass", api="gl"),
+    "wgpu-vertex": KernelFacts(way="vertex-shader", api="wgpu"),
+    "wgpu-compute": KernelFacts(way="pre-pass", api="wgpu"),
+}
+
+
+def facts(kernel):
+    """A user's shader is of its prefix's kind, and any other name runs on the CPU."""
+    return KERNELS.get(kernel.partition(":")[0], KernelFacts(way="cpu"))
 
 
 def params(kernel, scenario="skin", vertices=10_000, instances=1, passes=1, character="hero", **options):
@@ -34,8 +52,8 @@ def params(kernel, scenario="skin", vertices=10_000, instances=1, passes=1, char
     )
 
 
-def unmeasured(kernel, reason, **keys):
-    return Unmeasured(params(kernel, **keys), reason)
+def unmeasured(kernel, reason, step_seconds=None, **keys):
+    return Unmeasured(params(kernel, **keys), reason, step_seconds)
 
 
 def case(kernel, seconds, *, noise=0.005, seed=0, gl="gpu", caller=None, profile=None, extra=None, **keys):
@@ -43,11 +61,13 @@ def case(kernel, seconds, *, noise=0.005, seed=0, gl="gpu", caller=None, profile
     p = params(kernel, **keys)
     if np.ndim(seconds) == 0:
         random = np.random.default_rng([seed, *p.name.encode()])
-        seconds = seconds * np.exp(noise * random.standard_normal((5, 4, 3)))
+        seconds = seconds * np.exp(noise * random.standard_normal(SHAPE))
     processes, rounds, _ = np.indices(seconds.shape).reshape(3, -1).tolist()
     data = seconds.ravel().tolist()
     typical = float(np.median(data))
-    on_gl = kernel in (*GL_KERNELS, FLOOR)
+    api = p.api if p.scenario == "draw" else facts(kernel).api
+    renderer = Device("Made-up GL", gl, api) if api else None
+    on_cpu = facts(kernel).way == "cpu" and kernel != FLOOR
     spent = data if caller is None else [caller * sample / typical for sample in data]
     fields = {
         "sample_processes": processes,
@@ -55,15 +75,35 @@ def case(kernel, seconds, *, noise=0.005, seed=0, gl="gpu", caller=None, profile
         "caller_seconds": spent,
         "all_cores_seconds": spent,
         "profiles": [Profile(**{"setup": 0.01, "latency": typical} | (profile or {}))],
-        "device": Device("Made-up GL", gl) if on_gl else Device("Made-up CPU", "cpu"),
+        "device": Device("Made-up CPU", "cpu") if on_cpu else renderer,
+        "drawn_on": renderer if p.scenario == "draw" else None,
         "error": 1e-7,
         "bytes_moved": 72 * p.vertices * p.instances,
-        "stored_bytes": 0 if kernel in ("vertex-shader", FLOOR) else 24 * p.vertices,
+        "stored_bytes": 0 if facts(kernel).way == "vertex-shader" or kernel == FLOOR else 24 * p.vertices,
     }
     return Benchmark(params=p, stats=Stats(data), extra_info=Extra(**fields | (extra or {})))
 
 
-def machine(gl="gpu", processor="Made-up CPU", driver="4.6 driver 1", renderer="Made-up GL"):
+def piped(kernel, caller, gpu, *, by_timer=True, noise=0.002, extra=None, **keys):
+    """A step of a full pipeline, from its seconds on the calling thread and on the GPU."""
+    found = case(kernel, max(caller, gpu), caller=caller, noise=noise, extra=extra, **keys)
+    # A GPU's time is taken without a CPU kernel's own call, so that call cannot hold the GPU up.
+    is_bound = caller > gpu and (kernel == FLOOR or facts(kernel).way != "cpu")
+    random = np.random.default_rng([1, *found.params.name.encode()])
+    found.extra_info.gpu_rounds = [
+        GpuRound(
+            process=process,
+            round=turn,
+            seconds=(caller if is_bound else gpu) * random.lognormal(0, noise),
+            by_timer=by_timer,
+            is_bound=is_bound,
+        )
+        for process, turn in np.ndindex(SHAPE[:2])
+    ]
+    return found
+
+
+def machine(gl="gpu", processor="Made-up CPU", driver="4.6 driver 1", renderer="Made-up GL", wgpu=None):
     graphics = gl and Graphics(renderer=renderer, vendor="Nobody", version=driver, kind=gl, context="egl")
     return Machine(
         processor=processor,
@@ -75,7 +115,12 @@ def machine(gl="gpu", processor="Made-up CPU", driver="4.6 driver 1", renderer="
         memory_bytes=2**34,
         system="Linux",
         graphics=graphics,
-        versions={"python": "3.11.0", "numpy": "2.0"},
+        other_apis={
+            "wgpu": Graphics(renderer=renderer, vendor="Nobody", version="1", kind=wgpu, context="vulkan")
+        }
+        if wgpu
+        else {},
+        versions={"Python": "3.11.0", "numpy": "2.0"},
     )
 
 
@@ -92,7 +137,14 @@ def probe(seconds):
 
 
 def results(cases, when="2030-01-02T03:04:05+00:00", **run):
-    defaults = {"format_version": 1, "machine": machine(), "characters": {"hero": character()}}
+    untimed = [c for key in ("skipped", "not_applicable", "left_out", "failed") for c in run.get(key, ())]
+    defaults = {
+        "format_version": 1,
+        "timing": TIMING,
+        "kernels": {name: facts(name) for c in (*cases, *untimed) if (name := c.params.kernel) != FLOOR},
+        "machine": machine(),
+        "characters": {"hero": character()},
+    }
     floors = [c for c in cases if c.params.kernel == FLOOR]
     timed = [c for c in cases if c.params.kernel != FLOOR]
     return Results(datetime=when, benchmarks=timed, skinbench=Run(floors=floors, **defaults | run))

@@ -1,0 +1,65 @@
+"""The jobs that a run's verdict is about."""
+
+from collections.abc import Callable, Hashable, Iterable
+
+from reports.analysis.readings import Readings
+from reports.results.params import AXES, Params
+from reports.results.schema import Run
+
+MOST_MAIN_JOBS = 4
+_SCENARIOS = ("draw", "skin", "readback")  # The one nearest to a game's frame comes first.
+
+
+def asked_jobs(readings: Readings) -> list[Params]:
+    """Every job of the user's axes, or a suite's headline jobs. The main ones come first."""
+    return list(dict.fromkeys([*main_jobs(readings), *_candidates(readings)]))
+
+
+def main_jobs(readings: Readings) -> list[Params]:
+    """The few that get a whole verdict."""
+    jobs = _candidates(readings)
+    if is_suite(readings.run):
+        leading = [job for job in jobs if job.scenario == jobs[0].scenario and _has_winner(readings, job)]
+        return _first_of_each(leading, lambda job: job.api) or jobs[:1]
+    if len(jobs) > MOST_MAIN_JOBS:
+        jobs = _first_of_each(jobs, lambda job: (job.scenario, job.api, job.features))
+    return jobs[:MOST_MAIN_JOBS]
+
+
+def is_suite(run: Run) -> bool:
+    """Any axis that the user gives replaces the suite."""
+    return not any(run.request.get(axis.flag) for axis in AXES)
+
+
+def _candidates(readings: Readings) -> list[Params]:
+    jobs = _headlines(readings) if is_suite(readings.run) else sorted(readings.jobs, key=_heaviest_first)
+
+    def importance(job: Params) -> tuple[bool, int]:
+        place = _SCENARIOS.index(job.scenario) if job.scenario in _SCENARIOS else len(_SCENARIOS)
+        return not _has_winner(readings, job), place
+
+    return sorted(jobs, key=importance)
+
+
+def _headlines(readings: Readings) -> list[Params]:
+    """For each scenario and API the job nearest to the defaults, and for a draw its richest features too."""
+    nearest = sorted(readings.jobs, key=readings.distance_from_defaults)
+    plain = _first_of_each(nearest, lambda job: (job.scenario, job.api))
+    draws = [job for job in nearest if job.scenario == "draw" and job.features]
+    richest = sorted(draws, key=lambda job: -job.features.count("+"))
+    return list(dict.fromkeys([*plain, *_first_of_each(richest, lambda job: job.api)]))
+
+
+def _heaviest_first(job: Params) -> tuple[int, int]:
+    return -job.vertices * job.instances * job.passes, len(job.settings())
+
+
+def _has_winner(readings: Readings, job: Params) -> bool:
+    return any(reading.can_win for reading in readings.jobs[job])
+
+
+def _first_of_each(jobs: Iterable[Params], kind_of: Callable[[Params], Hashable]) -> list[Params]:
+    first: dict[Hashable, Params] = {}
+    for job in jobs:
+        first.setdefault(kind_of(job), job)
+    return list(first.values())

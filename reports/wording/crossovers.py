@@ -1,0 +1,109 @@
+"""Crossovers and budgets, in sentences."""
+
+from reports.analysis.budget import Budget, budget
+from reports.analysis.crossovers import Axis, Contest, Crossover, gpu_crossover, pre_pass_crossover
+from reports.analysis.readings import Readings
+from reports.results.params import Params
+from reports.wording.units import counted, duration, listed
+
+_SIDES: dict[Contest, tuple[str, str]] = {
+    "gpu-over-cpu": ("the GPU", "the CPU"),
+    "pre-pass-over-vertex-shader": ("a pre-pass", "the vertex shader"),
+}
+_UNITS: dict[Axis, tuple[str, str]] = {
+    "vertices": ("vertex", "vertices"),
+    "instances": ("character", "characters"),
+    "passes": ("pass", "passes"),
+}
+_DOING = {"draw": "skinned and drawn", "readback": "skinned and read back"}
+
+
+def crossover_sentences(readings: Readings, job: Params) -> list[str]:
+    found = [
+        gpu_crossover(readings, job, "vertices"),
+        gpu_crossover(readings, job, "instances"),
+        pre_pass_crossover(readings, job),
+    ]
+    sentences = [crossover_sentence(crossover) for crossover in found if crossover]
+    if sentence := _under_load(readings, job):
+        sentences.append(sentence)
+    return sentences
+
+
+def crossover_sentence(found: Crossover) -> str:
+    clause = _clause(found)
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def budget_sentence(readings: Readings, job: Params) -> str | None:
+    found = budget(readings, job)
+    if found is None:
+        return None
+    limit = f"{readings.run.budget_ms:g} ms"
+    if found.basis == "largest-fits" and found.characters == 1:
+        return f"One character fits in {limit}; measure crowds with --instances to learn how many do."
+    crowd, basis = _crowd(found)
+    doing = _DOING.get(job.scenario, "skinned")
+    return f"{crowd} can be {doing} in {limit} with {found.reading.label}{basis}."
+
+
+def _under_load(readings: Readings, job: Params) -> str | None:
+    """A small job says little of a pre-pass, so the heaviest with several pass counts is given too."""
+    heavier = [other for other in readings.along(job, "vertices", "instances") if _load(other) > _load(job)]
+    for other in sorted(heavier, key=_load, reverse=True):
+        if found := pre_pass_crossover(readings, other):
+            size = counted(other.vertices, "vertex", "vertices")
+            crowd = f"{other.instances:,} characters of {size}" if other.instances > 1 else size
+            return f"With {crowd}, {_clause(found)}."
+    return None
+
+
+def _load(job: Params) -> int:
+    return job.vertices * job.instances
+
+
+def _clause(found: Crossover) -> str:
+    clause = _unreached(found) if found.ahead is None else _reached(found, found.ahead)
+    if found.passing_leads:
+        values = listed([f"{value:,}" for value in found.passing_leads])
+        clause += f", though it leads at {values}"
+    return clause
+
+
+def _reached(found: Crossover, ahead: int) -> str:
+    who, whom = _SIDES[found.contest]
+    there = counted(ahead, *_UNITS[found.axis])
+    if found.may_be_later:
+        return f"{who} leads from {there}, but submission bounds {whom} there, so the true crossover may be later"
+    if ahead == found.measured[0]:
+        return f"{who} already leads {whom} at {there}, the fewest measured"
+    if found.may_be_earlier:
+        return f"{who} overtakes {whom} by {there} at the latest; below that, submission bounds it"
+    if found.behind is None:
+        return f"{who} leads {whom} from {there}, and ties below that"
+    return f"{who} overtakes {whom} between {found.behind:,} and {there}"
+
+
+def _unreached(found: Crossover) -> str:
+    who, whom = _SIDES[found.contest]
+    most = counted(found.measured[-1], *_UNITS[found.axis])
+    if found.behind == found.measured[-1]:
+        clause = f"{who} does not overtake {whom} by {most}, the most measured"
+    else:
+        clause = f"{who} ties with {whom} at {most}, the most measured"
+    return f"{clause}, but submission bounds it" if found.may_be_earlier else clause
+
+
+def _crowd(found: Budget) -> tuple[str, str]:
+    """How many, and what the count rests on."""
+    characters = counted(found.characters, "character")
+    if found.basis == "interpolated":
+        return f"About {characters}", ""
+    if found.basis == "submission-bound":
+        return f"At least {characters}", "; submission bounds a crowd that this rests on"
+    step = duration(found.reading.seconds())
+    if found.basis == "largest-fits":
+        return f"At least {characters}", f": that crowd, the largest measured, takes {step}"
+    if found.characters == 1:
+        return "Not one character", f": one takes {step}"
+    return f"Fewer than {characters}", f": that crowd, the smallest measured, takes {step}"

@@ -1,0 +1,64 @@
+"""Where to skin one job, in one sentence."""
+
+from reports.analysis.ranking import Choice, TieBreak, above_floor, best_by_way, choice, ratio
+from reports.analysis.readings import Reading
+from reports.wording.facts import WAY_PLACES
+from reports.wording.units import counted, duration, listed, significant
+from reports.wording.ways import fastest_skinning_stage
+
+_SAVES: dict[TieBreak, str] = {"cpu": "CPU time", "gpu": "GPU time", "memory": "memory"}
+
+
+def recommendation(readings: list[Reading]) -> str:
+    """From the readings of one job."""
+    found = choice(readings)
+    if found is None:
+        return _no_winner(readings)
+    contenders = [reading for reading in best_by_way(readings).values() if reading.can_win]
+    best = found.chosen[0]
+    if len(contenders) == 1:
+        place = WAY_PLACES[best.way]
+        return f"Only skinning {place} could be judged: use {best.label} there, which {_takes(best)}."
+    if len(found.chosen) > 1:
+        names = listed([reading.label for reading in found.chosen])
+        return f"Skin {places(found)}: {names} tie, and each {_takes(best)}."
+    opening = f"Skin {places(found)}: {best.label} {_takes(best)}"
+    if found.tie_break:
+        others = listed([reading.label for reading in found.level])
+        return f"{opening}, level with {others}, and spends less {_SAVES[found.tie_break]}."
+    runner_up = min((reading for reading in contenders if reading is not best), key=Reading.seconds)
+    return f"{opening}, and {_trails(runner_up, best)}."
+
+
+def places(found: Choice) -> str:
+    return " or ".join(WAY_PLACES[reading.way] for reading in found.chosen)
+
+
+def _takes(reading: Reading) -> str:
+    if excess := above_floor(reading):
+        added = "nothing measurable" if excess.is_noise or excess.seconds <= 0 else duration(excess.seconds)
+        return f"adds {added} to an unskinned frame"
+    step = f"takes {duration(reading.seconds())} a step"
+    return f"{step} on {counted(reading.cores, 'core')}" if reading.way == "cpu" else step
+
+
+def _trails(runner_up: Reading, best: Reading) -> str:
+    rival = f"skinning {WAY_PLACES[runner_up.way]}"
+    if excess := above_floor(runner_up):
+        if excess.is_noise or excess.seconds <= 0:
+            return f"{rival} was timed by a baseline only"
+        return f"{rival} adds {duration(excess.seconds)}"
+    return f"{rival} takes {significant(ratio(runner_up, best).value)} times as long"
+
+
+def _no_winner(readings: list[Reading]) -> str:
+    if not any(reading.on_software for reading in readings):
+        return (
+            "No way can be recommended: only a vertex shader was timed, and outside a draw it stores nothing."
+        )
+    opening = "No way can be recommended on a software renderer"
+    kernels = counted(len({reading.params.kernel for reading in readings}), "kernel")
+    if fastest := fastest_skinning_stage(readings):
+        skinning = duration(fastest.stages()["skin"])
+        return f"{opening}, but {kernels} drew correctly, and on the CPU {fastest.params.kernel} skins in {skinning}."
+    return f"{opening}, but {kernels} gave the right result."

@@ -1,0 +1,97 @@
+"""The verdict's table: the three ways of skinning, each by its best kernel."""
+
+from reports.analysis.ranking import above_floor, best_by_way
+from reports.analysis.readings import Metric, Reading
+from reports.results.params import Params
+from reports.results.schema import WAYS, Way
+from reports.wording.facts import WAY_TITLES
+from reports.wording.units import duration, listed, size_in_bytes
+
+_COLUMNS = ("Way", "Kernel", "Step", "CPU time", "GPU time", "Memory")
+
+
+def way_rows(job: Params, readings: list[Reading]) -> list[dict[str, str]]:
+    best = best_by_way(readings)
+    rows = []
+    for way in WAYS:
+        if way not in best:
+            cells = {"Kernel": _why_absent(job, way)}
+        elif best[way].on_software:
+            cells = _without_gpu(best[way], readings)
+        else:
+            cells = _measured(best[way])
+        rows.append(dict.fromkeys(_COLUMNS, "") | {"Way": WAY_TITLES[way]} | cells)
+    return rows
+
+
+def caption(readings: list[Reading]) -> str:
+    """What the table's figures need said."""
+    shown = [reading for reading in best_by_way(readings).values() if not reading.on_software]
+    sentences = []
+    if floor := next((reading.floor for reading in shown if reading.floor), None):
+        sentences.append(
+            f"CPU and GPU times are above an unskinned draw, whose step is {duration(floor.seconds())}."
+        )
+    if bound := [reading.label for reading in shown if reading.is_submission_bound]:
+        sentences.append(f"Submission bounds the step of {listed(bound)}: the GPU waits for the calls.")
+    elif any(reading.gpu and reading.gpu.is_bound for reading in shown):
+        sentences.append("Submission bounds the GPU times marked ≤.")
+    if any(reading.gpu and not reading.gpu.by_timer for reading in shown):
+        sentences.append("The GPU's timer failed its check, so GPU times are by the wall clock.")
+    if any(reading.stores_nothing for reading in shown):
+        sentences.append("The vertex shader stores nothing here, so it cannot win.")
+    return " ".join(sentences)
+
+
+def fastest_skinning_stage(readings: list[Reading]) -> Reading | None:
+    """In a draw, a CPU kernel's own call takes the same time whatever the renderer."""
+    staged = [reading for reading in readings if reading.way == "cpu" and "skin" in reading.stages()]
+    return min(staged, key=lambda reading: reading.stages()["skin"], default=None)
+
+
+def _why_absent(job: Params, way: Way) -> str:
+    return "does not apply" if (way, job.scenario) == ("vertex-shader", "readback") else "not timed"
+
+
+def _measured(reading: Reading) -> dict[str, str]:
+    cpu_time = _cost(reading, "caller")
+    if reading.cores > 1:
+        cpu_time += f" on {reading.cores} cores"
+    uses_gpu = reading.api is not None
+    return {
+        "Kernel": reading.label,
+        "Step": duration(reading.seconds()),
+        "CPU time": cpu_time,
+        "GPU time": _cost(reading, "gpu") if uses_gpu else "none",
+        "Memory": _memory(reading),
+    }
+
+
+def _without_gpu(reading: Reading, rivals: list[Reading]) -> dict[str, str]:
+    if reading.way == "cpu" and (fastest := fastest_skinning_stage(rivals)):
+        skinning = duration(fastest.stages()["skin"])
+        return {"Kernel": fastest.params.kernel, "CPU time": skinning, "Memory": _memory(fastest)}
+    return {"Kernel": "needs a GPU", "Memory": _memory(reading)}
+
+
+def _memory(reading: Reading) -> str:
+    return size_in_bytes(reading.memory_bytes) if reading.memory_bytes else "none"
+
+
+def _cost(reading: Reading, metric: Metric) -> str:
+    """Above the floor, where there is one."""
+    if not reading.rounds(metric):
+        is_all_on_cpu = metric == "caller" and reading.api is None
+        return duration(reading.seconds()) if is_all_on_cpu else "unknown"
+    excess = above_floor(reading, metric)
+    if excess is None:
+        is_bound = metric == "gpu" and reading.gpu and reading.gpu.is_bound
+        whole = duration(reading.seconds(metric))
+        return f"≤ {whole}" if is_bound else whole
+    if excess.is_noise:
+        return "within noise"
+    if excess.seconds <= 0:
+        return "none"
+    if excess.at_most:
+        return f"≤ {duration(excess.seconds)}"
+    return f"≥ {duration(excess.seconds)}" if excess.at_least else f"+{duration(excess.seconds)}"
