@@ -3,7 +3,9 @@
 import math
 from pathlib import Path
 
-from harness.cli.output import RESULTS, check_output, writing
+from rich.console import Console
+
+from harness.cli.output import RESULTS, check_output, write_file
 from harness.errors import InputError
 from reports.results import result_file
 from reports.results.schema import Results
@@ -34,15 +36,46 @@ def write_reports(
         _write(markdown, export.as_markdown(runs, chosen))
 
 
-def compare_files(old: Path, new: Path, fail_slower: float | None) -> int:
+def compare_files(
+    old: Path,
+    new: Path,
+    fail_slower: float | None,
+    *,
+    fail_missing: bool = False,
+    fail_inconclusive: bool = False,
+) -> int:
     from reports.analysis.compare import compare
-    from reports.output.terminal import print_comparison
+    from reports.analysis.gates import Gate, judge
+    from reports.output.comparison import print_comparison, print_gate
 
+    check_percent(fail_slower)
+    comparison = compare(_load(old), _load(new))
+    console = new_console()
+    print_comparison(comparison, console)
+    gate = Gate(fail_slower, missing=fail_missing, inconclusive=fail_inconclusive)
+    if not gate.is_set:
+        return 0
+    findings = judge(comparison, gate)
+    print_gate(findings, fail_slower, console)
+    return 1 if findings.trips else 0
+
+
+def baseline_gate(results: Results, percent: float, console: Console) -> bool:
+    """Whether a kernel is slower than the run's baseline by more than that. It prints why."""
+    from reports.analysis.gates import judge_races, races
+    from reports.analysis.readings import Readings
+    from reports.output.comparison import print_gate, print_races
+
+    readings = Readings(results)
+    findings = judge_races(readings, percent)
+    print_races(races(readings), console)
+    print_gate(findings, percent, console)
+    return findings.trips
+
+
+def check_percent(fail_slower: float | None) -> None:
     if fail_slower is not None and not (math.isfinite(fail_slower) and fail_slower >= 0):
         raise InputError(f"--fail-slower must be a percentage of 0 or more, not {fail_slower:g}")
-    comparison = compare(_load(old), _load(new))
-    print_comparison(comparison, fail_slower, new_console())
-    return 1 if fail_slower is not None and comparison.trips(fail_slower) else 0
 
 
 def _load(path: Path) -> Results:
@@ -60,6 +93,5 @@ def _find(wanted: str, paths: list[Path], runs: list[Results]) -> int:
 
 
 def _write(path: Path, text: str) -> None:
-    with writing(path):
-        path.write_text(text, encoding="utf-8", newline="")
+    write_file(path, text)
     new_console().print(f"Wrote {path}", soft_wrap=True)
