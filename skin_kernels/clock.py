@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_TAKES_TWO_WORDS = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64)
+
 
 @dataclass(frozen=True, eq=False)
 class Clock:
@@ -16,6 +18,17 @@ class Clock:
     # a unit of the first word. The second word counts ticks.
     call: NDArray[np.int64]
     seconds_per_tick: float
+
+    def read(self) -> float:
+        """In seconds."""
+        function, first, second = self.call[:3].tolist()
+        _TAKES_TWO_WORDS(function)(first, second)
+        return self.last_reading()
+
+    def last_reading(self) -> float:
+        """The latest that any code has taken, such as the end of a replay."""
+        units, ticks, ticks_per_unit = self.call[3:].tolist()
+        return (units * ticks_per_unit + ticks) * self.seconds_per_tick
 
 
 def clock_like_gettime(function: Any, which: int) -> Clock:

@@ -1,6 +1,6 @@
 """The job as data: what a step takes, what it stores, and where each output lies in their shared buffer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from skin_kernels.features import PLAIN, Feature, Features
@@ -56,6 +56,10 @@ class Job:
 
     def has(self, feature: Feature) -> bool:
         return feature in self.features
+
+    def without(self, *features: Feature) -> "Job":
+        targets = 0 if Feature.MORPHS in features else self.targets
+        return replace(self, features=self.features - set(features), targets=targets)
 
     @property
     def palette_shape(self) -> tuple[int, ...]:

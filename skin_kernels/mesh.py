@@ -106,6 +106,8 @@ class Mesh(_ReadOnlyArrays):
 
     def replace(self, **changes: Any) -> "Mesh":
         """The same mesh, but for the arguments given."""
+        if all(value is getattr(self, name) for name, value in changes.items()):
+            return self
         return Mesh(**vars(self) | changes)
 
     def take(self, vertices: ArrayLike) -> "Mesh":
@@ -114,10 +116,10 @@ class Mesh(_ReadOnlyArrays):
         A vertex may recur. Triangles then use its last copy.
         """
         chosen = _indices("vertices", vertices, ("n",), self.vertices, np.intp)
-        places = np.full(self.vertices, -1, np.int32 if len(chosen) < 2**31 else np.int64)
-        places[chosen] = np.arange(len(chosen))
         triangles = None
         if self.triangles is not None:
+            places = np.full(self.vertices, -1, np.int32)
+            places[chosen] = np.arange(len(chosen))
             triangles = places[self.triangles]
             triangles = triangles[(triangles >= 0).all(axis=1)]
         return Mesh(

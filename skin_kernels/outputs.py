@@ -25,10 +25,10 @@ class Outputs:
         self.buffer.fill(UNWRITTEN)
         return self
 
-    def floats(self) -> tuple[Floats, ...]:
-        """Whatever the format. Those that are float32 already are not copied."""
+    def floats(self, where: Any = ...) -> tuple[Floats, ...]:
+        """Whatever the format. `where` picks instances and vertices. Whole float32 arrays are not copied."""
         return tuple(
-            unpack_directions(array)[..., : output.components] if output.is_packed else array
+            unpack_directions(array[where])[..., : output.components] if output.is_packed else array[where]
             for output, array in zip(self.job.outputs, self.arrays, strict=True)
         )
 

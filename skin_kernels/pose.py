@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from skin_kernels.arrays import Doubles, Floats, aligned_copy, aligned_zeros
 from skin_kernels.features import Feature
@@ -37,6 +37,10 @@ class Pose:
     @classmethod
     def blank(cls, job: Job) -> "Pose":
         return cls(aligned_zeros(job.palette_shape), aligned_zeros((job.instances, job.targets)))
+
+    def of_instances(self, instances: ArrayLike) -> "Pose":
+        chosen = np.asarray(instances)
+        return Pose(aligned_copy(self.palettes[chosen]), aligned_copy(self.morph_weights[chosen]))
 
     def copy(self) -> "Pose":
         return Pose(aligned_copy(self.palettes), aligned_copy(self.morph_weights))

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from skin_kernels import replay
+from skin_kernels import clock, replay
 from skin_kernels.arrays import Doubles
-from skin_kernels.clock import CLOCK, Clock
 
 # A stream is recorded for this many steps, which then repeat. A ring's length must divide it: 2, 3, 4 or 6.
 CYCLE = 12
@@ -55,14 +54,15 @@ class Times:
 
     wall: Doubles
     waited: Doubles  # The part of it in calls that were recorded as waiting.
+    steps: int  # In all samples together.
 
 
 class Recording:
     """Record each step's calls, ending each with `end_step`. `run` then replays the steps in a cycle."""
 
-    def __init__(self, clock: Clock | None = None) -> None:
+    def __init__(self) -> None:
         self.steps_taken = 0
-        self._clock = clock or CLOCK
+        self.clock = clock.CLOCK
         self._rows: list[tuple[int, ...]] = []
         self._step_starts = [0]
         self._tables: tuple[Any, Any] | None = None
@@ -130,7 +130,7 @@ class Recording:
         return value
 
     @contextmanager
-    def stage(self, stage: Stage) -> Iterator[None]:
+    def stage(self, stage: Stage | None) -> Iterator[None]:
         """An inner stage takes the place of an outer one."""
         outer, self._stage = self._stage, stage
         try:
@@ -157,13 +157,14 @@ class Recording:
             rows = np.array(self._rows, np.int64).reshape(-1, replay.COLUMNS)
             self._tables = rows, np.array(self._step_starts, np.int64)
         left_out = sum(_STAGE_BITS[stage] for stage in set(without))
-        ticks, clock = np.zeros((2, samples), np.int64), self._clock
-        replay.replay(*self._tables, self.steps_taken, steps, left_out, clock.call, self._stop, ticks)
+        ticks = np.zeros((2, samples), np.int64)
+        replay.replay(*self._tables, self.steps_taken, steps, left_out, self.clock.call, self._stop, ticks)
         self.steps_taken += steps * samples
         if self._errors:
             self._stop[0] = 0
             raise self._errors.pop()
-        return Times(*ticks * clock.seconds_per_tick)
+        wall, waited = ticks * self.clock.seconds_per_tick
+        return Times(wall, waited, steps * samples)
 
 
 def address_of(function: Any) -> int:

@@ -42,7 +42,7 @@ def replay(
                     words[6],
                     words[7],
                 )
-                result = _call(rows[row, _FUNCTION], (a, b, c, d, e, f, g, h))
+                result = call_address(rows[row, _FUNCTION], (a, b, c, d, e, f, g, h))
                 if rows[row, _WAITS]:
                     ticks[1, sample] += _now(clock) - waiting_since
                 if rows[row, _RESULT]:
@@ -69,12 +69,12 @@ def _fill_arguments(rows: Words, row: int, words: Words) -> bool:
 
 @njit(inline="always")
 def _now(clock: Words) -> int:
-    _call(clock[0], (clock[1], clock[2]))
+    call_address(clock[0], (clock[1], clock[2]))
     return clock[3] * clock[5] + clock[4]
 
 
 @intrinsic
-def _call(typing: Any, function: Any, arguments: Any) -> Any:
+def call_address(typing: Any, function: Any, arguments: Any) -> Any:
     """On every 64-bit system the caller clears up, so a function may get more words than it takes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -100,3 +100,6 @@ def _store(typing: Any, address: Any, word: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(address, word), emit
+
+
+_call = call_address
