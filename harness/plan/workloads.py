@@ -1,37 +1,47 @@
 """The character that a run measures, and the workloads made from it."""
 
-from functools import lru_cache
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from harness.draw.ordering import cache_ordered
+from harness.draw.ordering import UNORDERED_NOTE, cache_ordered, can_order
 from harness.errors import InputError
 from harness.plan.cases import Case
-from harness.poses import humanoid
-from harness.poses.crowd import benchmark_clip, crowd_palettes
-from harness.poses.reshape import copies_for, repeated, shuffled
+from harness.poses import dressing, humanoid
+from harness.poses.crowd import benchmark_clip, crowd_morph_weights, crowd_palettes
+from harness.poses.packing_loss import packing_loss
+from harness.poses.reshape import copies_for, repeated, shuffled, sorted_by_bones
 from harness.poses.statistics import bones_per_block
-from harness.scenarios.workload import Workload
+from harness.scenarios.workload import POSES, Workload
 from reports.results.schema import Character
-from skin_kernels import Mesh
+from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.arrays import Floats
+from skin_kernels.features import PLAIN, Feature, Features
+from skin_kernels.job import Job
+from skin_kernels.packed import rounded
+from skin_kernels.pose import Pose, dual_quaternions
 from skin_rigs.rig import Rig, triangles_of
 
-_POSES, _POSE_BYTES = 8, 2**26
+_ORDERS = {"shuffled": shuffled, "by-bones": sorted_by_bones}
+_MOST_VERTICES_KEPT = 2_000_000  # A larger character is not kept beside the workers' copies.
+_TRIAL_POSES = 32  # In which the bones must have dual quaternions.
+_LOSS_VERTEX_POSES = 200_000  # The loss from packing is the worst of about this many, in up to _TRIAL_POSES.
 
 
-class Subject:
+class Workloads:
     def __init__(self, model: Rig | None = None, clip: str | None = None) -> None:
         self.is_built_in = model is None
         self.rig = model or humanoid.build_humanoid()
         self.default_size = model.mesh.vertices if model else humanoid.VERTICES
-        self.clip, self._poses = benchmark_clip(self.rig, None)
+        self.clip, self._source_of_poses = benchmark_clip(self.rig, None)
         self.clip_index = None  # Stays None for the default clip, however it was named.
         if clip is not None and self.rig.clips[index := self.rig.clip_index(clip)] is not self.clip:
-            self.clip, self._poses = benchmark_clip(self.rig, index)
+            self.clip, self._source_of_poses = benchmark_clip(self.rig, index)
             self.clip_index = index
-        self._built = lru_cache(1)(humanoid.build_humanoid)
-        self._crowd = lru_cache(2)(self._pose_crowd)
+        self._humanoid = lru_cache(1)(humanoid.build_humanoid)
+        self._palettes = lru_cache(2)(self._pose_crowd)
 
     def true_vertices(self, size: int) -> int:
         if self.is_built_in:
@@ -45,36 +55,44 @@ class Subject:
                 "--bones and --influences shape the built-in character, so they cannot go with --model"
             )
 
-    def bones_and_slots(self, case: Case) -> tuple[int, int]:
-        return (
-            case.params.bones or self.rig.skeleton.bones,
-            case.params.influences or self.rig.mesh.influences,
+    def why_not(self, features: Features) -> str:
+        """Why this character cannot have those features, or no text."""
+        return self._why_no_dual_quaternions if Feature.DUAL_QUATERNION in features else ""
+
+    def job_of(self, case: Case) -> Job:
+        params, mesh = case.params, self.rig.mesh
+        targets = len(mesh.morphs) or dressing.TARGETS
+        return Job(
+            vertices=params.vertices,
+            influences=params.influences or mesh.influences,
+            bones=params.bones or self.rig.skeleton.bones,
+            instances=params.instances,
+            features=case.features,
+            targets=targets if Feature.MORPHS in case.features else 0,
         )
 
     def workload(self, case: Case) -> Workload:
-        params, (bones, slots) = case.params, self.bones_and_slots(case)
-        if self.is_built_in:
-            mesh = self._built(case.size, bones, slots).mesh
-        else:
-            mesh = repeated(self.rig.mesh, copies_for(self.rig.mesh, case.size))
-        if mesh.vertices > 2_000_000:  # Too large to keep beside the workers' copies.
-            self._built.cache_clear()
-        if params.order == "shuffled":
-            mesh = shuffled(mesh)
-        triangles = cache_ordered(triangles_of(mesh)) if params.scenario == "draw" else None
-        bare = Mesh(mesh.positions, mesh.normals, mesh.joints, mesh.weights, triangles=triangles)
-        return Workload(bare, self._crowd(bones, params.instances))
+        """It raises `KernelUnavailable` if one of the crowd's poses has no dual quaternions."""
+        job = self.job_of(case)
+        rig = self._humanoid(case.size, job.bones, job.influences) if self.is_built_in else self.rig
+        if rig.mesh.vertices > _MOST_VERTICES_KEPT:
+            self._humanoid.cache_clear()
+        rig = dressing.with_tangents_and_morphs(replace(rig, mesh=_stripped(rig.mesh, case)), job.features)
+        mesh = rig.mesh if self.is_built_in else repeated(rig.mesh, copies_for(rig.mesh, case.size))
+        if case.is_draw and can_order():
+            mesh = mesh.replace(triangles=cache_ordered(triangles_of(mesh)))
+        if case.params.order in _ORDERS:
+            mesh = _ORDERS[case.params.order](mesh)
+        if job.has(Feature.PACKED):
+            mesh = rounded(mesh)
+        return Workload(job, mesh, tuple(self._pose(job, rig, step) for step in range(POSES)))
 
-    def _pose_crowd(self, bones: int, instances: int) -> tuple[Floats, ...]:
-        rig, clip = self.rig, self.clip
-        if bones != rig.skeleton.bones:
-            rig = humanoid.build_humanoid(bones=bones)
-            clip = rig.clips[self.clip_index or 0]
-        count = min(_POSES, max(2, _POSE_BYTES // (48 * bones * instances)))
-        return tuple(crowd_palettes(rig, clip, instances, step) for step in range(count))
-
-    def describe(self) -> Character:
-        mesh = self.rig.mesh
+    def describe(self, features_in_run: Iterable[Features] = ()) -> Character:
+        mesh, features = self.rig.mesh, PLAIN.union(*features_in_run)
+        loss = None
+        if Feature.PACKED in features:
+            poses = min(_TRIAL_POSES, -(-_LOSS_VERTEX_POSES // mesh.vertices))
+            loss = packing_loss(mesh, crowd_palettes(self.rig, self.clip, poses, 0))
         return Character(
             name=self.rig.name,
             vertices=mesh.vertices,
@@ -83,6 +101,55 @@ class Subject:
             influences=mesh.influences,
             mean_influences=int(np.count_nonzero(mesh.weights)) / mesh.vertices,
             bones_per_block=float(bones_per_block(mesh.joints, mesh.weights)),
-            poses=self._poses,
-            notes=list(self.rig.notes),
+            poses=self._source_of_poses,
+            notes=self._notes(features),
+            packing_loss=loss,
         )
+
+    def _notes(self, features: Features) -> list[str]:
+        notes = list(self.rig.notes)
+        if not self.is_built_in:
+            notes += dressing.notes_on_generated(self.rig, features)
+        if Feature.MORPHS in features and self.rig.mesh.morphs and not dressing.animates_morphs(self.clip):
+            notes.append(
+                f"The clip moves no morph target, so up to {dressing.IN_PLAY} get generated weights."
+            )
+        if not can_order():
+            notes.append(UNORDERED_NOTE)
+        return notes
+
+    @cached_property
+    def _why_no_dual_quaternions(self) -> str:
+        try:
+            dual_quaternions(crowd_palettes(self.rig, self.clip, _TRIAL_POSES, 0))
+        except ValueError as error:
+            return str(error)
+        return ""
+
+    def _pose(self, job: Job, rig: Rig, step: int) -> Pose:
+        weights = crowd_morph_weights(rig, self.clip, job.instances, step) if job.targets else None
+        try:
+            pose = Pose.of(job, self._palettes(job.bones, job.instances)[step], weights)
+        except ValueError as error:
+            raise KernelUnavailable(str(error)) from error
+        if job.has(Feature.DUAL_QUATERNION):
+            # q and -q are one rotation. In a mild pose a kernel that turned no sign would otherwise pass.
+            pose.palettes[:, 1::2, :2] *= -1
+        return pose
+
+    def _pose_crowd(self, bones: int, instances: int) -> tuple[Floats, ...]:
+        rig, clip = self.rig, self.clip
+        if bones != rig.skeleton.bones:
+            rig = humanoid.build_humanoid(bones=bones)
+            clip = rig.clips[self.clip_index or 0]
+        return tuple(crowd_palettes(rig, clip, instances, step) for step in range(POSES))
+
+
+def _stripped(mesh: Mesh, case: Case) -> Mesh:
+    """Without what the case does not use, since every worker gets a copy."""
+    return mesh.replace(
+        texcoords=None,
+        triangles=mesh.triangles if case.is_draw else None,
+        tangents=mesh.tangents if Feature.TANGENTS in case.features else None,
+        morphs=mesh.morphs if Feature.MORPHS in case.features else (),
+    )

@@ -3,15 +3,20 @@
 import numpy as np
 
 from harness.errors import InputError
+from harness.poses.dressing import with_morph_tracks
 from harness.poses.motion import generated_clip
 from harness.poses.reshape import thinned
-from skin_kernels.accuracy import TOLERANCE
+from skin_kernels.accuracy import TOLERANCE, vertex_errors
 from skin_kernels.arrays import Doubles, Floats, aligned_zeros
-from skin_kernels.reference import skin_reference
+from skin_kernels.job import Job
+from skin_kernels.pose import Pose
+from skin_kernels.reference import reference_outputs
 from skin_rigs.hierarchy import checked_palettes, looped, pose
+from skin_rigs.morphing import morph_weights
 from skin_rigs.rig import Clip, Rig
 
 _NODES_AT_A_TIME = 200_000
+_SAMPLED_VERTICES = 5_000
 
 
 def benchmark_clip(rig: Rig, index: int | None) -> tuple[Clip, str]:
@@ -43,10 +48,17 @@ def crowd_palettes(rig: Rig, clip: Clip, instances: int, step: int) -> Floats:
     return palettes
 
 
+def crowd_morph_weights(rig: Rig, clip: Clip, instances: int, step: int) -> Floats:
+    """(instances, targets), at the times of `crowd_palettes`."""
+    moving = with_morph_tracks(clip, len(rig.mesh.morphs))
+    return morph_weights(rig, moving, crowd_times(clip, instances, step))
+
+
 def _moves(rig: Rig, clip: Clip) -> bool:
-    sample = thinned(rig.mesh, 5_000)
-    positions, _ = skin_reference(
-        sample, np.concatenate([crowd_palettes(rig, clip, 1, step) for step in (0, 1)])
-    )
-    scale = max(np.abs(positions).max(), np.abs(sample.positions).max())
-    return bool(np.abs(positions[0] - positions[1]).max() > 10 * TOLERANCE * scale)
+    """Whether one step's vertices would be far from right in the next."""
+    sample = thinned(rig.mesh, _SAMPLED_VERTICES)
+    first, second = (crowd_palettes(rig, clip, 1, step) for step in (0, 1))
+    job = Job.of(sample, rig.skeleton.bones, 1)
+    stale = reference_outputs(job, sample, Pose.of(job, first))
+    position_errors, _ = vertex_errors(job, sample, Pose.of(job, second), stale)
+    return bool(position_errors.max() > 10 * TOLERANCE)

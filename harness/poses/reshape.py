@@ -3,7 +3,7 @@
 import numpy as np
 
 from skin_kernels import Mesh
-from skin_rigs.rig import triangles_of
+from skin_kernels.mesh import MAX_BONES
 
 
 def copies_for(mesh: Mesh, vertices: int) -> int:
@@ -14,23 +14,24 @@ def repeated(mesh: Mesh, copies: int) -> Mesh:
     """Copies in one place, under the same bones."""
     if copies == 1:
         return mesh
+    tiled = mesh.replace(triangles=None).take(np.tile(np.arange(mesh.vertices), copies))
+    if mesh.triangles is None:
+        return tiled
     firsts = np.arange(copies, dtype=np.uint32)[:, None, None] * np.uint32(mesh.vertices)
-    arrays = (
-        np.tile(values, (copies, 1)) for values in (mesh.positions, mesh.normals, mesh.joints, mesh.weights)
-    )
-    return Mesh(*arrays, triangles=(triangles_of(mesh) + firsts).reshape(-1, 3))
+    return tiled.replace(triangles=(mesh.triangles + firsts).reshape(-1, 3))
 
 
 def shuffled(mesh: Mesh) -> Mesh:
     """The same triangles over vertices in a fixed random order."""
-    order = np.random.RandomState(2).permutation(mesh.vertices)
-    places = np.empty(mesh.vertices, np.uint32)
-    places[order] = np.arange(mesh.vertices)
-    arrays = (values[order] for values in (mesh.positions, mesh.normals, mesh.joints, mesh.weights))
-    return Mesh(*arrays, triangles=places[triangles_of(mesh)])
+    return mesh.take(np.random.RandomState(2).permutation(mesh.vertices))
+
+
+def sorted_by_bones(mesh: Mesh) -> Mesh:
+    """The same triangles over vertices in the order of the bones that they use, as an importer could put them."""
+    used = np.sort(np.where(mesh.weights != 0, mesh.joints, MAX_BONES), axis=1)
+    return mesh.take(np.lexsort(used.T[::-1]))
 
 
 def thinned(mesh: Mesh, about: int) -> Mesh:
-    """An even sample of the vertices, with no triangles."""
-    stride = max(1, mesh.vertices // about)
-    return Mesh(*(values[::stride] for values in (mesh.positions, mesh.normals, mesh.joints, mesh.weights)))
+    """An even sample of the vertices."""
+    return mesh.take(np.arange(0, mesh.vertices, max(1, mesh.vertices // about)))

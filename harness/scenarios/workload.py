@@ -1,24 +1,23 @@
 """What a case works on: the same mesh and poses for every kernel."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from skin_kernels import Mesh
-from skin_kernels.arrays import Floats, aligned_copy
+from skin_kernels.job import Job
+from skin_kernels.pose import Pose
+
+POSES = 2  # Steps take them in turn, and each step's is changed a little, so that none recurs.
 
 
 @dataclass(frozen=True, eq=False)
 class Workload:
-    mesh: Mesh  # For draw, with triangles ordered for the vertex cache.
-    poses: tuple[Floats, ...]  # At least two, each (instances, bones, 3, 4). Steps take them in turn.
+    job: Job
+    # With the data of the job's features and no other; rounded for `packed`; for draw, with triangles that are
+    # ordered for the vertex cache.
+    mesh: Mesh
+    poses: tuple[Pose, ...]  # POSES of them, in each of which every instance has its own.
 
-    @property
-    def instances(self) -> int:
-        return self.poses[0].shape[0]
-
-    @property
-    def bones(self) -> int:
-        return self.poses[0].shape[1]
-
-    def __setstate__(self, state: dict) -> None:
-        # Unpickled arrays are not aligned, and the C interface promises that palettes are.
-        vars(self).update(state, poses=tuple(map(aligned_copy, state["poses"])))
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Unpickled arrays are not aligned, and the C interface promises that a pose's are.
+        vars(self).update(state, poses=tuple(pose.copy() for pose in state["poses"]))
