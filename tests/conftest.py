@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from harness.draw.apis import apis
 from skin_kernels import KernelUnavailable, registry
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -35,19 +36,22 @@ def shared():
 
 
 @cache
-def why_no_gl():
+def why_no(api):
     try:
-        from skin_kernels.gl.context import ensure_context
-
-        ensure_context()
+        apis()[api].device_class().open()
     except KernelUnavailable as error:
         return str(error)
     return None
 
 
+def why_no_gl():
+    return why_no("gl")
+
+
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gl") and why_no_gl():
-        pytest.skip(why_no_gl())
+    for api in ("gl", "wgpu"):
+        if item.get_closest_marker(api) and why_no(api):
+            pytest.skip(why_no(api))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -20,6 +20,7 @@ class Api:
     title: str
     device: str  # A `Device` class, as `module:name`. Importing it may raise `KernelUnavailable`.
     renderer: str  # Likewise a `Renderer`.
+    has_ring: bool = False  # CPU kernels can skin straight into a mapped buffer, given a recent driver.
 
     def device_class(self) -> type[Device]:
         return pkgutil.resolve_name(self.device)
@@ -29,7 +30,13 @@ class Api:
 
 
 _BUILT_IN = (
-    Api("gl", "OpenGL", "skin_kernels.gl.device:GlDevice", "harness.draw.gl.renderer:GlRenderer"),
+    Api(
+        "gl",
+        "OpenGL",
+        "skin_kernels.gl.device:GlDevice",
+        "harness.draw.gl.renderer:GlRenderer",
+        has_ring=True,
+    ),
     Api("wgpu", "wgpu", "skin_kernels.wgpu.device:WgpuDevice", "harness.draw.wgpu.renderer:WgpuRenderer"),
 )
 

@@ -9,7 +9,12 @@ import numpy as np
 from harness.poses.reshape import thinned
 from skin_kernels import Mesh
 from skin_kernels.arrays import Doubles, Floats
-from skin_kernels.reference import skin_reference
+from skin_kernels.features import PLAIN, Feature, Features
+from skin_kernels.job import Job
+from skin_kernels.pose import Pose
+from skin_kernels.reference import reference_outputs
+
+_SAMPLED_VERTICES, _SAMPLED_INSTANCES = 2_000, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +42,17 @@ def orbit(yaw: float, pitch: float) -> Doubles:
     return np.array([right, np.cross(back, right), back])
 
 
-def layout_for(mesh: Mesh, poses: Sequence[Floats], instances: int) -> Layout:
-    """Fitted to the posed mesh, which may be nowhere near its bind pose."""
-    positions, _ = skin_reference(thinned(mesh, 2_000), np.concatenate([palettes[:4] for palettes in poses]))
+def pass_views(layout: Layout, count: int) -> tuple[Floats, ...]:
+    """None is along an axis, where a flat model would vanish."""
+    return tuple(layout.view(0.4 + number * math.pi / 4, 0.5) for number in range(count))
+
+
+def layout_for(mesh: Mesh, poses: Sequence[Floats], instances: int, features: Features = PLAIN) -> Layout:
+    """Fitted to the posed mesh, which may be nowhere near its bind pose. `poses` are palettes of a `Pose`."""
+    sample = thinned(mesh, _SAMPLED_VERTICES)
+    palettes = np.concatenate([own[:_SAMPLED_INSTANCES] for own in poses])
+    job = Job.of(sample, palettes.shape[1], len(palettes), features & {Feature.DUAL_QUATERNION})
+    positions, _ = reference_outputs(job, sample, Pose(palettes, Pose.blank(job).morph_weights))
     low, high = positions.min(axis=(0, 1)), positions.max(axis=(0, 1))
     size, columns = high - low, math.isqrt(instances - 1) + 1
     spacing = float(max(size[0], size[2], 0.5 * size[1]))

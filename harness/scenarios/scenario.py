@@ -1,67 +1,98 @@
-"""A case that is set up and ready to step. `skinbench run` and `pytest --benchmark` both time these."""
+"""What a step does in each scenario, for any kernel and any GPU API."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Literal
 
-from harness.errors import WrongResult
-from harness.scenarios.workload import Workload
-from skin_kernels import Kernel
-from skin_kernels.accuracy import TOLERANCE, relative_error
-from skin_kernels.arrays import Floats
-
-
-@dataclass(frozen=True)
-class Breakdown:
-    """What a scenario can tell of one step beyond its wall time. `reports.results.schema` describes the fields."""
-
-    stages: dict[str, float] = field(default_factory=dict)
-    gpu: float | None = None
-    shader_runs_per_vertex: float | None = None
+from skin_kernels import CpuKernel
+from skin_kernels.device import Device
+from skin_kernels.gpu_kernel import GpuKernel
+from skin_kernels.job import Job
+from skin_kernels.outputs import Outputs
+from skin_kernels.pose import Pose
+from skin_kernels.recording import Recording, Stage
 
 
 class Scenario(ABC):
-    """One kernel doing one scenario's job. It does not own the kernel."""
+    """It does not own its kernel. `turn` is a step's place in the recorded cycle."""
 
-    method: str = ""  # What the scenario chose here, such as its way to upload.
-    renderer: Literal["gpu", "software"] | None = None  # Where a step uses GL.
-
-    def __init__(self, workload: Workload) -> None:
-        self.workload = workload
-
-    @property
-    def waited(self) -> float:
-        """Seconds spent so far waiting on the GPU, in `step` and `finish`."""
-        return 0.0
+    device: Device | None = None
+    is_pipelined = False  # A step may end with its work still on the GPU.
+    host_stages: tuple[Stage, ...] = ()  # Those of a pipelined step that give the GPU nothing to do.
 
     @abstractmethod
-    def step(self, palettes: Floats) -> None:
-        """One step of a steady stream. A GL step may return with its work still in flight."""
-
-    def finish(self) -> None:  # noqa: B027
-        """Wait until every step's work is done."""
+    def record(self, calls: Recording, pose: Pose, turn: int) -> None: ...
 
     @abstractmethod
-    def verify(self, palettes: Floats) -> float:
-        """Take one `step` and return the error of what it produced, or raise `WrongResult`."""
+    def outputs(self, turn: int) -> Outputs:
+        """The latest step's vertices, after `finish`."""
 
-    def driver_messages(self) -> list[str]:
-        """Take a step, and give the driver's performance warnings."""
-        return []
+    @abstractmethod
+    def mark_unwritten(self) -> None: ...
 
-    def breakdown(self, repeats: int) -> Breakdown:
-        """Measure the parts of a step, each as the median of that many steps."""
-        return Breakdown()
-
-    def close(self) -> None:  # noqa: B027
-        """Free what the scenario holds."""
+    def finish(self) -> None:
+        if self.device:
+            self.device.finish()
 
 
-def checked_error(kernel: Kernel, palettes: Floats, positions: Floats, normals: Floats) -> float:
-    """The error of a kernel's output, which must be within the tolerance."""
-    error = relative_error(
-        kernel.mesh, palettes, positions, normals, may_renormalise=type(kernel).__name__ == "NativeKernel"
-    )
-    if not error <= TOLERANCE:
-        raise WrongResult(f"wrong result: error {error:.2g} against the reference, limit {TOLERANCE:g}")
-    return error
+class InHostMemory(Scenario):
+    """A CPU kernel in `skin` and in `readback`, which are one job for it."""
+
+    def __init__(self, kernel: CpuKernel, job: Job) -> None:
+        self._kernel = kernel
+        self._outputs = Outputs(job)
+
+    def record(self, calls: Recording, pose: Pose, turn: int) -> None:
+        with calls.stage(Stage.SKIN):
+            self._kernel.record_skin(calls, pose, self._outputs)
+
+    def outputs(self, turn: int) -> Outputs:
+        return self._outputs
+
+    def mark_unwritten(self) -> None:
+        self._outputs.mark_unwritten()
+
+
+class OnDevice(Scenario):
+    """A GPU kernel in `skin`."""
+
+    device: Device
+    is_pipelined = True
+
+    def __init__(self, kernel: GpuKernel) -> None:
+        self._kernel = kernel
+        self.device = kernel.device
+
+    def record(self, calls: Recording, pose: Pose, turn: int) -> None:
+        with calls.stage(Stage.SKIN):
+            self._kernel.record_skin(calls, pose, turn)
+        self.device.record_end_of_step(calls, turn)
+
+    def outputs(self, turn: int) -> Outputs:
+        return self._kernel.fetch(turn)
+
+    def mark_unwritten(self) -> None:
+        self._kernel.mark_unwritten()
+
+
+class ReadBack(Scenario):
+    """A GPU kernel in `readback`. Each step waits for its own vertices, so its time is the GPU's latency."""
+
+    device: Device
+
+    def __init__(self, kernel: GpuKernel) -> None:
+        self._kernel = kernel
+        self.device = kernel.device
+        self._host = Outputs(kernel.job)
+
+    def record(self, calls: Recording, pose: Pose, turn: int) -> None:
+        with calls.stage(Stage.SKIN):
+            self._kernel.record_skin(calls, pose, turn)
+        with calls.stage(Stage.READBACK):
+            self._kernel.record_readback(calls, self._host, turn)
+        self.device.record_end_of_step(calls, turn)
+
+    def outputs(self, turn: int) -> Outputs:
+        return self._host
+
+    def mark_unwritten(self) -> None:
+        self._kernel.mark_unwritten()
+        self._host.mark_unwritten()

@@ -1,149 +1,243 @@
-"""One case, set up and verified. `skinbench run` and `pytest --benchmark` share it."""
+"""One case, set up and verified. `skinbench run` and `pytest --benchmark` both time these."""
 
+import re
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from functools import cache, partial
 from statistics import median
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from harness.draw.apis import apis
+from harness.draw.renderer import Upload
+from harness.errors import WrongResult
 from harness.machine.description import last_level_cache
-from harness.plan.cases import Case
-from harness.scenarios.cpu_scenario import CpuSkin
-from harness.scenarios.sampling import Stream
-from harness.scenarios.scenario import Breakdown, Scenario
-from harness.scenarios.workload import Workload
-from reports.results.params import FLOOR, Params
+from harness.scenarios.drawing import Draw, scene_for
+from harness.scenarios.kinds import ScenarioKind
+from harness.scenarios.moving_poses import MovingPoses
+from harness.scenarios.sampling import ColdSampler, PipelineSampler, Round, Sampler
+from harness.scenarios.scenario import InHostMemory, OnDevice, ReadBack, Scenario
+from harness.scenarios.verification import Checking, Verifier
+from harness.scenarios.workload import POSES, Workload
 from reports.results.schema import Device, Extra, Profile
-from skin_kernels import CpuKernel, Kernel, Mesh, create
-from skin_kernels.arrays import Floats
-from skin_kernels.two_arrays import runs_on_gl
+from skin_kernels import CpuKernel
+from skin_kernels.gpu_kernel import Batch, GpuKernel
+from skin_kernels.kernel import Choices
+from skin_kernels.recording import CYCLE, Recording, Stage
+from skin_kernels.registry import build
 
-_DETAIL_SECONDS, _MOST_REPEATS = 0.005, 15
+if TYPE_CHECKING:
+    from harness.plan.cases import Case
+
+_DETAIL_SECONDS, _MOST_REPEATS = 0.005, 15  # For a lone step's latency, and for each stage.
+_MOST_REPEATED_STEPS = 128
+# A kernel that takes a repeated pose this many times as fast as any new one has not skinned it again.
+_CACHED_SPEED, _FEWEST_REPEATS_TO_TELL = 3.0, 5
+_CACHE_LINE = 64
 
 
-class Trial:
+class VerifiedCase:
     """Making one raises `KernelUnavailable` for a skip, and anything else for a failure."""
 
-    def __init__(self, case: Case, workload: Workload) -> None:
-        self._case, self._workload = case, workload
-        if case.uses_gl:  # Before a CPU kernel is set up for nothing.
-            from skin_kernels.gl.context import ensure_context
-
-            self._context = ensure_context()
+    def __init__(self, case: "Case", workload: Workload, checking: Checking) -> None:
+        self._case, self._workload, self._checking = case, workload, checking
+        if case.api:  # Before a CPU kernel is set up for nothing.
+            apis()[case.api].device_class().open()
+        self._poses = MovingPoses(workload)
+        name = re.sub(r"[^\w=+-]", "_", case.params.name)
+        evidence = checking.evidence and checking.evidence / f"wrong-{name}.npz"
+        self._verifier = Verifier(
+            workload, self._poses, bool(case.spec and case.spec.may_renormalise), evidence
+        )
         with ExitStack() as stack:
             start = time.perf_counter()
             self.kernel = _kernel(case, workload, stack)
-            self.scenario = _scenario(case.params, self.kernel, workload, stack)
-            self.stream = Stream(self.scenario, evictor() if case.params.cache == "cold" else None)
-            self.scenario.step(workload.poses[-1])
-            self.scenario.finish()
-            self._setup = time.perf_counter() - start
-            self._error = 0.0
-            self.verify()
-            self.verify()
-            self.step_seconds = self.stream.sample(1).wall
+            self.scenario = _scenario(case, self.kernel, workload, stack)
+            stack.callback(self._drain)
+            self._setup_seconds = time.perf_counter() - start
+            self.scenario.mark_unwritten()
+            self.calls = _recorded(self.scenario, self._poses)
+            self._sampler = _sampler(case, self.scenario, self.calls)
+            self._setup_seconds += self._sampler.lone_step()
+            self._verify(self._verifier.check)
+            self._fresh_seconds = [self._sampler.lone_step()]
+            self._verify(self._verifier.check)
+            self._check_image()
+            self._first_nudges = self._poses.nudges.copy()
+            # These also fill the rest of a ring, whose parts are drawn while the GPU alone is timed.
+            self._fresh_seconds += [
+                self._sampler.lone_step() for _ in range(2 if self.scenario.device else 1)
+            ]
+            self.step_seconds = min(self._fresh_seconds)
             self.close = stack.pop_all().close
 
-    def verify(self) -> None:
-        """On the next pose, so that stale output fails."""
-        self._error = max(self._error, self.scenario.verify(next(self.stream.poses)))
+    def round(self, seconds: float) -> Round:
+        """Its last step is checked."""
+        taken = self._sampler.round(seconds)
+        self._fresh_seconds += [sample.wall for sample in taken.samples]
+        self._verify(self._verifier.spot_check)
+        return taken
+
+    def take_steps(self, count: int) -> None:
+        """For another timer. The stream stays full."""
+        self.calls.run(count)
+
+    def check_last_step(self) -> None:
+        self.scenario.finish()
+        self._verify(self._verifier.check)
 
     def conclude(self, process: int, processor: str, loading: float | None = None) -> Extra:
-        """Verify once more, since a kernel may go wrong with time, and tell all but the samples."""
-        self.verify()
-        scenario, kernel = self.scenario, self.kernel
-        repeats = min(_MOST_REPEATS, int(_DETAIL_SECONDS / self.step_seconds))
-        latency = median([self.step_seconds, *(self.stream.sample(1).wall for _ in range(repeats))])
+        """Check further, since a kernel may go wrong with time, and tell all but the samples."""
+        self.check_last_step()
+        repeats = max(1, min(_MOST_REPEATS, int(_DETAIL_SECONDS / self.step_seconds)))
+        latencies = [self._sampler.lone_step() for _ in range(repeats)]
+        self._fresh_seconds += latencies
+        self._check_repeated_steps()
+        device = self.scenario.device
         # A software renderer's steps are slow and its details say little, so it gives them once.
-        detailed = scenario.renderer == "gpu" or process == 0
-        parts = scenario.breakdown(max(1, repeats)) if detailed else Breakdown()
-        overhead = self._call_overhead() if scenario.renderer and process == 0 else None
-        on_gl = scenario.renderer and not isinstance(kernel, CpuKernel)
-        stores = kernel and self._case.params.kernel != "vertex-shader"
-        profile = Profile(
-            process=process,
-            loading=loading,
-            setup=self._setup,
-            latency=latency,
-            stages=parts.stages,
-            gpu=parts.gpu,
-            call_overhead=overhead,
-        )
-        return Extra(
-            profiles=[profile],
-            device=Device(self._context.renderer, scenario.renderer)
-            if on_gl and scenario.renderer
-            else Device(processor, "cpu"),
-            error=self._error,
-            bytes_moved=int(kernel.bytes_moved()) if kernel else 0,
-            stored_bytes=24 * self._workload.mesh.vertices if stores else 0,
-            threads=kernel.choices_made().threads if kernel else 1,
-            method=", ".join(filter(None, [kernel.choices_made().method if kernel else "", scenario.method])),
-            unit_normals=_renormalises(kernel, self._workload),
-            shader_runs_per_vertex=parts.shader_runs_per_vertex,
-            driver_messages=scenario.driver_messages() if process == 0 else [],
-        )
-
-    def _call_overhead(self) -> float:
-        """The same GL calls on one triangle."""
-        mesh = self._workload.mesh
-        arrays = (values[[0, 0, 0]] for values in (mesh.positions, mesh.normals, mesh.joints, mesh.weights))
-        tiny = Workload(Mesh(*arrays, triangles=[[0, 1, 2]]), self._workload.poses)
-        with ExitStack() as stack:
-            on_cpu = isinstance(self.kernel, CpuKernel)
-            kernel = (
-                _Idle(tiny.mesh, tiny.bones, tiny.instances) if on_cpu else _kernel(self._case, tiny, stack)
+        is_detailed = device is not None and (process == 0 or not device.adapter.is_software)
+        self._check_image()
+        extra = self._description(processor)
+        if device and process == 0:
+            extra.driver_messages = device.messages_during(self._sampler.lone_step)
+            extra.shader_runs_per_vertex = self._shader_runs_per_vertex()
+        stages = self._stage_seconds(repeats) if is_detailed else {}
+        extra.profiles = [
+            Profile(
+                process=process,
+                loading=loading,
+                setup=self._setup_seconds,
+                latency=median(latencies),
+                stages=stages,
             )
-            stream = Stream(_scenario(self._case.params, kernel, tiny, stack))
-            return median(sample.caller for sample in stream.round(_DETAIL_SECONDS))
+        ]
+        return extra
+
+    def _verify(self, check: Callable[..., None]) -> None:
+        if self.kernel:
+            check(self.scenario.outputs(self.calls.last_turn), self.calls.last_turn)
+
+    def _check_image(self) -> None:
+        if isinstance(self.scenario, Draw):
+            turn = self.calls.last_turn
+            self.scenario.check_image(self._poses.expected(turn), self._poses.expected(turn - 1))
+
+    def _check_repeated_steps(self) -> None:
+        """Step after step, every byte: this finds what is wrong only now and then."""
+        if not self.kernel:
+            return
+        self._poses.go_back_to(self._first_nudges)
+        end, seconds = time.perf_counter() + self._checking.seconds, list[float]()
+        while len(seconds) < POSES or (len(seconds) < _MOST_REPEATED_STEPS and time.perf_counter() < end):
+            seconds.append(self._sampler.lone_step(without=[Stage.POSE]))
+            self._verify(self._verifier.check_repeat)
+        if self._case.spec and not self._case.spec.is_ours and not self.scenario.device:
+            self._refuse_cached_results(seconds)
+
+    def _refuse_cached_results(self, repeated_seconds: list[float]) -> None:
+        def speed_up() -> float:
+            return min(self._fresh_seconds) / median(repeated_seconds)
+
+        if len(repeated_seconds) >= _FEWEST_REPEATS_TO_TELL and speed_up() > _CACHED_SPEED:
+            # The machine may just have become quieter.
+            self._fresh_seconds += [self._sampler.lone_step() for _ in range(_MOST_REPEATS)]
+            if speed_up() > _CACHED_SPEED:
+                raise WrongResult(
+                    f"wrong result: it takes a pose that it has seen {speed_up():.0f} times as fast as a new one, "
+                    "so it serves results from a cache; a step must skin its pose"
+                )
+
+    def _stage_seconds(self, repeats: int) -> dict[str, float]:
+        """Each stage alone, and waited for."""
+        stages = [stage for stage in self.calls.stages if stage is not Stage.POSE]
+        seconds: dict[str, list[float]] = {stage.value: [] for stage in stages}
+        if len(stages) < 2:
+            return {}
+        for _ in range(repeats):
+            for stage in stages:
+                seconds[stage].append(self._sampler.lone_step(without=set(Stage) - {stage}))
+        return {stage: median(own) for stage, own in seconds.items()}
+
+    def _shader_runs_per_vertex(self) -> float | None:
+        if not (isinstance(self.scenario, Draw) and (runs := self.scenario.frame.shader_runs(self.calls))):
+            return None
+        job = self._workload.job
+        return runs / (job.vertices * job.instances * self._case.params.passes)
+
+    def _description(self, processor: str) -> Extra:
+        spec, kernel, job, scenario = self._case.spec, self.kernel, self._workload.job, self.scenario
+        gpu = None
+        if scenario.device:
+            adapter = scenario.device.adapter
+            gpu = Device(
+                adapter.name, "software" if adapter.is_software else "gpu", adapter.api, adapter.backend
+            )
+        choices = kernel.choices_made() if kernel else Choices()
+        upload = scenario.frame.upload if isinstance(scenario, Draw) else None
+        return Extra(
+            device=gpu if gpu and not isinstance(kernel, CpuKernel) else Device(processor, "cpu"),
+            drawn_on=gpu if isinstance(scenario, Draw) else None,
+            error=self._verifier.worst_error,
+            checked_steps=self._verifier.checked_steps,
+            bytes_moved=int(kernel.bytes_moved()) if kernel else 0,
+            stored_bytes=job.stored_bytes_per_vertex * job.vertices if spec and spec.stores_output else 0,
+            threads=choices.threads,
+            method=", ".join(filter(None, [choices.method, upload])),
+            upload=upload and upload.value,
+            unit_normals=self._verifier.has_renormalised,
+        )
+
+    def _drain(self) -> None:
+        """Buffers may not be freed under steps in flight. An error here has been raised once already."""
+        with suppress(Exception):
+            self.scenario.finish()
 
 
-class _Idle(CpuKernel):
-    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats) -> None:
-        pass
-
-
-def _renormalises(kernel: Kernel | None, workload: Workload) -> bool:
-    """Blending two different rotations shortens a normal, unless the kernel restores its length."""
-    if not (kernel and type(kernel).__name__ == "NativeKernel"):
-        return False
-    kernel.skin(workload.poses[0])
-    squares = np.square(kernel.read()[1][0, :100_000]).sum(axis=1)
-    return bool(np.abs(squares - 1).max() < 2e-3)
-
-
-def _kernel(case: Case, workload: Workload, stack: ExitStack) -> Kernel | None:
-    if case.kernel == FLOOR:
+def _kernel(case: "Case", workload: Workload, stack: ExitStack) -> CpuKernel | GpuKernel | None:
+    if case.spec is None:
         return None
-    options = {"threads": case.params.threads, "palette": case.params.palette}
-    given = {name: value for name, value in options.items() if value is not None}
-    return stack.enter_context(
-        create(case.kernel, workload.mesh, workload.bones, workload.instances, **given)
+    job = workload.job
+    kernel = stack.enter_context(
+        build(case.spec, workload.mesh, job.bones, job.instances, job.features, case.options)
     )
+    if not isinstance(kernel, CpuKernel | GpuKernel):
+        raise TypeError("to be timed, a kernel must derive from skin_kernels.CpuKernel")
+    return kernel
 
 
-def _scenario(params: Params, kernel: Kernel | None, workload: Workload, stack: ExitStack) -> Scenario:
-    if params.scenario != "draw" and isinstance(kernel, CpuKernel):
-        return CpuSkin(kernel, workload)
-    if not (kernel is None or isinstance(kernel, CpuKernel) or runs_on_gl(params.kernel)):
-        raise TypeError("a kernel from another package must derive from skin_kernels.CpuKernel")
-    from harness.scenarios.draw_scenario import Draw
-    from harness.scenarios.gl_scenarios import GlReadback, GlSkin
-    from skin_kernels.gl.kernel import GlKernel
+def _scenario(
+    case: "Case", kernel: CpuKernel | GpuKernel | None, workload: Workload, stack: ExitStack
+) -> Scenario:
+    params = case.params
+    if kernel and params.scenario != ScenarioKind.DRAW:
+        if isinstance(kernel, CpuKernel):
+            return InHostMemory(kernel, workload.job)
+        return OnDevice(kernel) if params.scenario == ScenarioKind.SKIN else ReadBack(kernel)
+    scene = scene_for(workload, params.passes, Batch(params.batch))
+    upload = Upload(params.upload) if params.upload else None
+    draw = Draw(apis()[params.api].open_renderer(), scene, kernel or workload.poses, upload)
+    stack.enter_context(closing(draw.frame))
+    return draw
 
-    scenario: Scenario
-    if isinstance(kernel, GlKernel) and params.scenario != "draw":
-        scenario = (GlSkin if params.scenario == "skin" else GlReadback)(kernel, workload)
-    else:
-        scenario = Draw(kernel, workload, params.passes, params.upload)
-    stack.callback(scenario.close)
-    return scenario
+
+def _recorded(scenario: Scenario, poses: MovingPoses) -> Recording:
+    calls = Recording()
+    for turn in range(CYCLE if scenario.device else POSES):
+        scenario.record(calls, poses.record_nudge(calls, turn), turn)
+        calls.end_step()
+    return calls
+
+
+def _sampler(case: "Case", scenario: Scenario, calls: Recording) -> Sampler:
+    if scenario.device and scenario.is_pipelined:
+        return PipelineSampler(calls, scenario.device, scenario.host_stages)
+    return ColdSampler(calls, evictor()) if case.params.cache == "cold" else Sampler(calls, scenario.device)
 
 
 @cache
 def evictor() -> Callable[[], object]:
     """Stands for the rest of a frame: it writes to every line of twice the last-level cache."""
-    lines = np.ones((2 * last_level_cache() // 64, 8), np.int64)[:, 0]
+    lines = np.ones((2 * last_level_cache() // _CACHE_LINE, _CACHE_LINE), np.uint8)[:, 0]
     return partial(np.add, lines, 1, lines)
