@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from ctypes import byref
 from functools import partial
 from typing import Any
 
+from skin_kernels.gl.versions import VERSIONS
 from skin_kernels.kernel import KernelUnavailable
 
 DEVICE_VARIABLE = "SKINBENCH_EGL_DEVICE"  # An index into `devices()`. By default: the first that works.
@@ -36,7 +38,7 @@ def hidden_context() -> Callable[[], object]:
 
 
 def context_on(device: Any) -> Callable[[], object] | None:
-    """A function that makes a new context on the device current, if the device gives one."""
+    """A function that makes a new context of the device's newest version current, if the device gives one."""
     from OpenGL import EGL
     from OpenGL.EGL.EXT.platform_base import eglGetPlatformDisplayEXT
     from OpenGL.EGL.EXT.platform_device import EGL_PLATFORM_DEVICE_EXT
@@ -48,24 +50,24 @@ def context_on(device: Any) -> Callable[[], object] | None:
 
     config, count = EGL.EGLConfig(), EGL.EGLint()
     kind = {EGL.EGL_SURFACE_TYPE: EGL.EGL_PBUFFER_BIT, EGL.EGL_RENDERABLE_TYPE: EGL.EGL_OPENGL_BIT}
-    version = {
-        EGL.EGL_CONTEXT_MAJOR_VERSION: 3,
-        EGL.EGL_CONTEXT_MINOR_VERSION: 3,
-        EGL.EGL_CONTEXT_OPENGL_PROFILE_MASK: EGL.EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
-    }
     try:
         display = eglGetPlatformDisplayEXT(EGL_PLATFORM_DEVICE_EXT, device, None)
-        context = (
+        is_ready = (
             EGL.eglInitialize(display, None, None)
             and EGL.eglBindAPI(EGL.EGL_OPENGL_API)
             and EGL.eglChooseConfig(display, attributes(kind), byref(config), 1, byref(count))
-            and count.value
-            and EGL.eglCreateContext(display, config, EGL.EGL_NO_CONTEXT, attributes(version))
         )
     except Error:
         return None
-    return (
-        partial(EGL.eglMakeCurrent, display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, context)
-        if context
-        else None
-    )
+    if not (is_ready and count.value):
+        return None
+    for major, minor in VERSIONS:
+        version = {
+            EGL.EGL_CONTEXT_MAJOR_VERSION: major,
+            EGL.EGL_CONTEXT_MINOR_VERSION: minor,
+            EGL.EGL_CONTEXT_OPENGL_PROFILE_MASK: EGL.EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+        }
+        with suppress(Error):
+            if context := EGL.eglCreateContext(display, config, EGL.EGL_NO_CONTEXT, attributes(version)):
+                return partial(EGL.eglMakeCurrent, display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, context)
+    return None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from skin_kernels.gl.versions import VERSIONS
 from skin_kernels.kernel import KernelUnavailable
 
 
@@ -19,12 +20,14 @@ def open_window(width: int, height: int, *, visible: bool) -> Any:
         window = None
         if glfw.init():
             glfw.default_window_hints()
-            glfw.window_hint(glfw.CONTEXT_VERSION_MAJOR, 3)
-            glfw.window_hint(glfw.CONTEXT_VERSION_MINOR, 3)
             glfw.window_hint(glfw.OPENGL_PROFILE, glfw.OPENGL_CORE_PROFILE)
             glfw.window_hint(glfw.OPENGL_FORWARD_COMPAT, True)  # macOS gives no core context without it.
             glfw.window_hint(glfw.VISIBLE, visible)
-            window = glfw.create_window(width, height, "skinbench", None, None)
+            for major, minor in VERSIONS:
+                glfw.window_hint(glfw.CONTEXT_VERSION_MAJOR, major)
+                glfw.window_hint(glfw.CONTEXT_VERSION_MINOR, minor)
+                if window := glfw.create_window(width, height, "skinbench", None, None):
+                    break
             glfw.default_window_hints()
     if not window:
         raise KernelUnavailable(f"glfw: {problems[-1].message if problems else 'no window'}")
