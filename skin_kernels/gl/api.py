@@ -1,5 +1,6 @@
 """PyOpenGL, set up before its first import, at which it fixes its platform."""
 
+import ctypes
 import os
 import sys
 from typing import Any
@@ -32,6 +33,26 @@ gl = _import()
 
 def integer(name: int) -> int:
     return int(gl.glGetIntegerv(name))
+
+
+def entry_point(name: str) -> int:
+    """The address of a GL function in the current context."""
+    from OpenGL.platform import PLATFORM
+
+    if sys.platform == "win32" and hasattr(PLATFORM.GL, name):  # wglGetProcAddress knows none of GL 1.1.
+        return ctypes.cast(getattr(PLATFORM.GL, name), ctypes.c_void_p).value or 0
+    address = ctypes.cast(PLATFORM.getExtensionProcedure(name.encode()), ctypes.c_void_p).value
+    if not address:
+        raise KernelUnavailable(f"the driver has no {name}; update it")
+    return address
+
+
+def integer64(function: str, *arguments: int) -> int:
+    """What a function such as glGetInteger64v stores. On Windows PyOpenGL cannot pass a 64-bit result."""
+    signature = ctypes.CFUNCTYPE(None, *(ctypes.c_uint for _ in arguments), ctypes.c_void_p)
+    result = ctypes.c_uint64()
+    signature(entry_point(function))(*arguments, ctypes.byref(result))
+    return result.value
 
 
 def check_errors(doing: str) -> None:

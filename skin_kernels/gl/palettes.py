@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from skin_kernels.arrays import Floats
-from skin_kernels.gl.api import gl, integer
+from skin_kernels.gl.api import gl, integer, integer64
 from skin_kernels.gl.context import Context
 from skin_kernels.gl.objects import Objects, Program, address, defines, shader_text
 from skin_kernels.kernel import KernelUnavailable
@@ -132,9 +132,7 @@ class StorageBuffer(_InBlock):
 
 def block_limit(name: str) -> int:
     """A size in bytes. It can be past 32 bits, which shaders could not index."""
-    value = gl.GLint64()
-    gl.glGetInteger64v(getattr(gl, name), value)
-    return min(value.value, 2**31 - 1)
+    return min(integer64("glGetInteger64v", getattr(gl, name)), 2**31 - 1)
 
 
 STORAGES: dict[str, type[PaletteStorage]] = {

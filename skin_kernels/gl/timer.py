@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from functools import cache
 
-from skin_kernels.gl.api import gl
+from skin_kernels.gl.api import gl, integer64
 from skin_kernels.gl.objects import Objects, shader_text
 
 _LONG_ENOUGH = 0.01  # Seconds, against which submitting and waiting are small.
@@ -12,14 +12,14 @@ _LONG_ENOUGH = 0.01  # Seconds, against which submitting and waiting are small.
 
 def counted(target: int, work: Callable[[], object]) -> int:
     """The result of a query around `work`."""
-    objects, result = Objects(), gl.GLuint64()
+    objects = Objects()
     query = objects.new("Queries")
     gl.glBeginQuery(target, query)
     work()
     gl.glEndQuery(target)
-    gl.glGetQueryObjectui64v(query, gl.GL_QUERY_RESULT, result)
+    result = integer64("glGetQueryObjectui64v", query, gl.GL_QUERY_RESULT)
     objects.close()
-    return result.value
+    return result
 
 
 def gpu_seconds(work: Callable[[], object]) -> float:
