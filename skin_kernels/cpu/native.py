@@ -2,74 +2,77 @@
 
 import ctypes
 import weakref
-from ctypes import c_int32, c_void_p
-from pathlib import Path
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
 
 from skin_kernels.arrays import ALIGNMENT, Floats, aligned_copy, checked_count
-from skin_kernels.features import PLAIN, Features
-from skin_kernels.kernel import CpuKernel, KernelUnavailable
+from skin_kernels.cpu.c_interface import JobForC, declared_features, load_library
+from skin_kernels.cpu.compiled import CompiledKernel, address
+from skin_kernels.features import Feature, Features
+from skin_kernels.job import BONE_SHAPE
+from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.mesh import Mesh
+from skin_kernels.pose import Pose
+from skin_kernels.recording import address_of
 
 _INT32_MAX = 2**31 - 1
-_PROTOTYPES = {
-    "skinbench_open": (c_void_p, [c_int32] * 3 + [c_void_p] * 4),
-    "skinbench_skin": (None, [c_void_p, c_int32] + [c_void_p] * 3),
-    "skinbench_close": (None, [c_void_p]),
-}
-
-
-def load_library(path: str) -> ctypes.CDLL:
-    """The library at `path` with its three functions declared, or a ValueError that names what is wrong."""
-    file = Path(path).expanduser()
-    if not file.is_file():
-        raise ValueError(f"native:{path}: there is no such file")
-    try:
-        library = ctypes.CDLL(str(file.resolve()))
-    except OSError as error:
-        raise ValueError(f"native:{path} cannot be loaded as a shared library: {error}") from error
-    for symbol, prototype in _PROTOTYPES.items():
-        if not hasattr(library, symbol):
-            raise ValueError(f'native:{path} has no symbol {symbol}; export it, in C++ as extern "C"')
-        function = getattr(library, symbol)
-        function.restype, function.argtypes = prototype
-    return library
+_PROBE_SCALE = 4
 
 
 def library_features(path: str) -> Features:
-    load_library(path)
-    return PLAIN
+    """Any library may renormalise without saying so. A step shows whether it does, once it has a mesh."""
+    return declared_features(load_library(path)) | {Feature.UNIT_NORMALS}
 
 
-class NativeKernel(CpuKernel):
-    def __init__(self, mesh: Mesh, bones: int, instances: int, *, file: str) -> None:
-        super().__init__(mesh, bones, instances)
+class NativeKernel(CompiledKernel):
+    def __init__(
+        self, mesh: Mesh, bones: int, instances: int, features: Iterable[str] = (), *, file: str
+    ) -> None:
+        super().__init__(mesh, bones, instances, features)
         checked_count("instances", instances, _INT32_MAX)
         library = load_library(file)
-        arrays = (mesh.positions, mesh.normals, mesh.joints, mesh.weights)
-        self._state = library.skinbench_open(
-            mesh.vertices, mesh.influences, self.bones, *(array.ctypes.data for array in arrays)
-        )
-        if not self._state:
-            raise KernelUnavailable("the library declined this mesh: skinbench_open returned NULL")
-        self._step = library.skinbench_skin
-        self._release = weakref.finalize(self, _close, library, self._state, mesh)
-
-    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats) -> None:
-        if (start := _address(palettes)) % ALIGNMENT:
-            palettes = aligned_copy(palettes)
-            start = _address(palettes)
-        self._step(self._state, self.instances, start, _address(positions), _address(normals))
+        inputs: Any = mesh
+        if declared := self.features & declared_features(library):
+            inputs = JobForC(self._skinning_job, self.mesh, declared)
+            opener, step = library.skinbench_open_job, library.skinbench_skin_job
+            state = opener(inputs.address)
+        else:
+            opener, step = library.skinbench_open, library.skinbench_skin
+            arrays = mesh.positions, mesh.normals, mesh.joints, mesh.weights
+            state = opener(mesh.vertices, mesh.influences, self.bones, *map(address, arrays))
+        if not state:
+            raise KernelUnavailable(f"the library declined this mesh: {opener.__name__} returned NULL")
+        self._release = weakref.finalize(self, _close, library, state, inputs)
+        self._enter_at(address_of(step), state)
+        if Feature.UNIT_NORMALS in self.features - declared and not self._renormalises():
+            self.close()
+            raise KernelUnavailable(
+                "the library does not do unit-normals: it leaves normals as they are blended"
+            )
 
     def close(self) -> None:
         self._release()
         super().close()
 
+    def _step(self, palettes: Floats, outputs: tuple[int, ...], morph_weights: Floats | None) -> None:
+        super()._step(_aligned(palettes), outputs, None if morph_weights is None else _aligned(morph_weights))
 
-def _address(array: Floats) -> int:
-    # A third of the time of `array.ctypes.data`, which would be charged to the library three times a step.
-    return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+    def _renormalises(self) -> bool:
+        """If it does not, larger bones give longer normals."""
+        job, lengths = self._skinning_job, []
+        for scale in (1, _PROBE_SCALE):
+            pose = Pose.of(job, np.broadcast_to(scale * np.eye(*BONE_SHAPE), job.palette_shape))
+            self._skin(pose.palettes, pose.morph_weights)
+            lengths.append(np.nansum(np.abs(self._read()[1][0])))
+        return not lengths[1] > lengths[0] * _PROBE_SCALE / 2
 
 
-def _close(library: ctypes.CDLL, state: int, mesh: Mesh) -> None:
-    """Takes the mesh because its arrays must outlive the state."""
+def _aligned(array: Floats) -> Floats:
+    return aligned_copy(array) if address(array) % ALIGNMENT else array
+
+
+def _close(library: ctypes.CDLL, state: int, inputs: object) -> None:
+    """Takes the inputs because they must outlive the state."""
     library.skinbench_close(state)

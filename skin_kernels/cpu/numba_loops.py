@@ -1,20 +1,27 @@
 """Jon Watte's blend as a plain jitted loop: transform by each bone, then add up by weight."""
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from numba import carray, cfunc, njit, types
 from numpy.typing import NDArray
 
 from skin_kernels.arrays import Floats
-from skin_kernels.kernel import CpuKernel
+from skin_kernels.compiling import cached
+from skin_kernels.cpu.compiled import CompiledKernel
+from skin_kernels.cpu.jit.memory import Struct
+from skin_kernels.mesh import Mesh
 
 
-class NumbaKernel(CpuKernel):
-    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats) -> None:
-        mesh = self.mesh
-        _skin(palettes, mesh.positions, mesh.normals, mesh.joints, mesh.weights, positions, normals)
+class NumbaKernel(CompiledKernel):
+    def __init__(self, mesh: Mesh, bones: int, instances: int) -> None:
+        super().__init__(mesh, bones, instances)
+        sizes = np.array([mesh.vertices, mesh.influences, self.bones], np.int64)
+        self._arrays = Struct((sizes, mesh.positions, mesh.normals, mesh.joints, mesh.weights))
+        self._enter_at(_step.address, self._arrays.address)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@njit(fastmath={"contract"})
 def _skin(
     palettes: Floats,
     bind_positions: Floats,
@@ -40,3 +47,17 @@ def _skin(
                 qz += weight * (m[j, 2, 0] * nx + m[j, 2, 1] * ny + m[j, 2, 2] * nz)
             positions[instance, v, 0], positions[instance, v, 1], positions[instance, v, 2] = px, py, pz
             normals[instance, v, 0], normals[instance, v, 1], normals[instance, v, 2] = qx, qy, qz
+
+
+@cached(cfunc, types.void(types.CPointer(types.voidptr), types.int64, *[types.voidptr] * 3))
+def _step(arrays: Any, instances: int, palettes: Any, positions: Any, normals: Any) -> None:
+    vertices, influences, bones = carray(arrays[0], 3, np.int64)
+    _skin(
+        carray(palettes, (instances, bones, 3, 4), np.float32),
+        carray(arrays[1], (vertices, 3), np.float32),
+        carray(arrays[2], (vertices, 3), np.float32),
+        carray(arrays[3], (vertices, influences), np.uint16),
+        carray(arrays[4], (vertices, influences), np.float32),
+        carray(positions, (instances, vertices, 3), np.float32),
+        carray(normals, (instances, vertices, 3), np.float32),
+    )

@@ -1,15 +1,17 @@
-"""Mesh, the reference, native libraries and kernels from other packages."""
+"""Mesh, the reference, and the library by itself."""
 
+import os
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from skin_kernels import KernelUnavailable, Mesh, create, kernel_names
+from skin_kernels import Mesh
 from skin_kernels.accuracy import TOLERANCE, relative_error
 from skin_kernels.reference import skin_reference
-from tests.kernels.checks import assert_right_in_two_poses
+from tests.conftest import ROOT
 from tests.kernels.meshes import random_mesh, random_palettes
 
 GOOD = {"positions": [[0, 0, 0]], "normals": [[0, 1, 0]], "joints": [[0, 1]], "weights": [[0.5, 0.5]]}
@@ -73,26 +75,18 @@ def test_the_library_stands_alone_and_imports_no_gl():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
-def test_the_c_example_is_right(build_library):
-    assert_right_in_two_poses(f"native:{build_library()}", random_mesh(101, 5), 19, instances=3)
-
-
-def test_a_library_that_cannot_be_used_is_named(build_library, tmp_path):
-    mesh, text = random_mesh(5), tmp_path / "text.so"
-    text.write_text("not a library")
-    for path, cause in {
-        tmp_path / "gone.so": "no such file",
-        text: "cannot be loaded",
-        build_library(edits={"void skinbench_close": "void other"}): "no symbol skinbench_close",
-    }.items():
-        with pytest.raises(ValueError, match=cause):
-            create(f"native:{path}", mesh, 19)
-    with pytest.raises(KernelUnavailable, match="declined"):
-        create(f"native:{build_library(edits={'return mesh;': 'return 0;'})}", mesh, 19)
-
-
-@pytest.mark.usefixtures("planted")
-def test_a_package_adds_kernels_but_cannot_replace_ours():
-    assert "right" in kernel_names()
-    assert_right_in_two_poses("right", random_mesh(20), 19)
-    assert_right_in_two_poses("simd", random_mesh(20), 19)
+def test_compiled_kernels_run_where_no_cache_can_be_written(tmp_path):
+    """A file lies in the place of each cache folder, which stops an administrator too."""
+    package, blocked = tmp_path / "skin_kernels", tmp_path / "blocked"
+    shutil.copytree(ROOT / "skin_kernels", package, ignore=shutil.ignore_patterns("__pycache__"))
+    for file in [blocked, *(module.parent / "__pycache__" for module in package.rglob("__init__.py"))]:
+        file.touch()
+    homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "LOCALAPPDATA"], str(blocked))
+    script = (
+        "import skin_kernels as k; mesh = k.Mesh([[1, 2, 3]], [[0, 0, 1]], [[0]], [[1]])\n"
+        "for name in ('numba', 'simd', 'simd-threads'):\n"
+        "    kernel = k.create(name, mesh, 1); kernel.skin([[[[2, 0, 0, 5]] * 3]]); print(kernel.read()[0].max())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | homes)
+    assert printed.split() == [b"7.0"] * 3
+    assert not list(tmp_path.rglob("*.nbi"))
