@@ -1,116 +1,111 @@
-"""The block method: blend all of a block's matrices at once, one bone at a time.
+"""Skinning a run of blocks: morph, blend, transform, and store in the outputs' formats."""
 
-A block is packed as one vector of weights for each bone that it uses, then its bind pose. So the cost follows
-the bones per block, and no palette entry is gathered.
-"""
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from skin_kernels.arrays import Floats, Indices
-from skin_kernels.cpu.simd.target import LANES, called, inlined
-from skin_kernels.cpu.simd.transform import (
-    BIND_ROWS,
-    BLOCK_FLOATS,
-    Row,
-    prefetch_ahead,
-    store_block,
-    transform_block,
-)
-from skin_kernels.cpu.simd.vector import (
-    QUADS,
-    Vector,
-    gather_quads,
-    load,
-    load_index,
-    load_scalar,
-    settled,
-    shuffler,
-)
+import numpy as np
 
-# Four vectors with a vertex in each quad make three without the quads' fourth lanes, each from two neighbours.
-_first_third, _second_third, _last_third = (
-    shuffler(i // 3 * 4 + i % 3 - start for i in range(start, start + LANES))
-    for start in range(0, BLOCK_FLOATS, LANES)
-)
+from skin_kernels.cpu.jit.flow import either, loop, when
+from skin_kernels.cpu.jit.memory import Array
+from skin_kernels.cpu.jit.values import Value, maximum, sqrt
+from skin_kernels.cpu.simd.bind_pose import DIRECTION_BITS, POSITIONS, TANGENTS, BindPose
+from skin_kernels.cpu.simd.blends import Blender
+from skin_kernels.cpu.simd.layout import Layout, Scratch, Variant
+from skin_kernels.cpu.simd.rows import Rows, dot, gather_vertices, interleaved, store_rows
+from skin_kernels.cpu.simd.target import LANES
+from skin_kernels.features import Feature
+from skin_kernels.packed import DIRECTION_STEPS
+
+_SMALLEST_SQUARE = float(np.finfo(np.float32).tiny)
+# Adding this rounds a small float to a whole number, which then lies in the sum's lowest bits.
+_ROUNDER = 1.5 * 2**23
+_PREFETCH_VERTICES = 64  # How far ahead.
+_PREFETCHED_WEIGHTS = 5  # Rows, as many as a typical block has.
 
 
-@called
-def skin_blocks(
-    packed: Floats,
-    starts: Indices,
-    bones: Indices,
-    palette: Floats,
-    first: int,
-    last: int,
-    positions: Floats,
-    normals: Floats,
-    at: int,
-    prefetching: bool,
-    bypass: bool,
-) -> None:
-    """Block n uses the palette offsets `bones[starts[n]:starts[n + 1]]`, of which there is at least one."""
-    use = load_index(starts, first)
-    source = (use + BIND_ROWS * first) * LANES
-    for block in range(first, last):
-        if prefetching:
-            prefetch_ahead(packed, source)
-        weight, bone = load(packed, source), load_index(bones, use)
-        a = _weighted(weight, palette, bone)
-        b = _weighted(weight, palette, bone + 4)
-        c = _weighted(weight, palette, bone + 8)
-        end = load_index(starts, block + 1)
-        use += 1
-        source += LANES
-        while use < end:
-            weight, bone = load(packed, source), load_index(bones, use)
-            a = _sum(a, _weighted(weight, palette, bone))
-            b = _sum(b, _weighted(weight, palette, bone + 4))
-            c = _sum(c, _weighted(weight, palette, bone + 8))
-            use += 1
-            source += LANES
-        transform_block(a, b, c, packed, source, positions, normals, at, bypass)
-        source += BIND_ROWS * LANES
-        at += BLOCK_FLOATS
+@dataclass(frozen=True)
+class Destination:
+    """Where the first block of a run goes."""
+
+    outputs: Sequence[Array]
+    bypasses_cache: Value | None = None
+
+    def store(self, output: int, block: Value, vectors: Rows) -> None:
+        array = self.outputs[output] + block * (len(vectors) * LANES)
+        if self.bypasses_cache is None:
+            store_rows(array, vectors)
+            return
+        with either(self.bypasses_cache) as (bypassing, cached):
+            with bypassing:
+                for number, vector in enumerate(vectors):
+                    array.stream(number * LANES, vector)
+            with cached:
+                store_rows(array, vectors)
 
 
-@called
-def restore_order(
-    sorted_positions: Floats,
-    sorted_normals: Floats,
-    offsets: Indices,
-    first: int,
-    last: int,
-    positions: Floats,
-    normals: Floats,
-    at: int,
-    bypass: bool,
-) -> None:
-    """Copy blocks that were skinned in sorted order to the outputs. Vertex v lies at `offsets[v]`."""
-    for vertex in range(first * LANES, last * LANES, LANES):
-        a, b, c = _gather_block(sorted_positions, offsets, vertex)
-        d, e, f = _gather_block(sorted_normals, offsets, vertex)
-        store_block(positions, at, a, b, c, bypass)
-        store_block(normals, at, d, e, f, bypass)
-        at += BLOCK_FLOATS
+@dataclass(frozen=True)
+class BlockSkinner:
+    """For one instance."""
+
+    variant: Variant
+    layout: Layout
+    scratch: Scratch
+    palette: Array
+    morph_weights: Array
+    prefetches: Value
+
+    def skin(self, first: Value, end: Value, destination: Destination) -> None:
+        blender = Blender(self.variant, self.layout, self.palette)
+        for block in loop(first, end):
+            bind = BindPose(self.variant, self.layout, block)
+            with when(self.prefetches):
+                for array, rows in (
+                    (bind.stored, sum(self.variant.widths)),
+                    (blender.weights_of(block), _PREFETCHED_WEIGHTS),
+                ):
+                    (array + rows * _PREFETCH_VERTICES).prefetch(rows * LANES)
+            if self.variant.has(Feature.MORPHS):
+                bind.morph(self.morph_weights, self.scratch)
+            entries = blender.matrices(block)
+            lines = [entries[start : start + 4] for start in (0, 4, 8)]
+            for output in range(len(self.variant.widths)):
+                destination.store(output, block - first, interleaved(self._transformed(lines, bind, output)))
+
+    def restore_order(
+        self, window: Sequence[Array], first: Value, end: Value, destination: Destination
+    ) -> None:
+        """Copy blocks that were skinned in sorted order to the outputs."""
+        for block in loop(first, end):
+            own = Array(self.layout.places, np.uint16) + block * LANES
+            places = [own[vertex] for vertex in range(LANES)]
+            gathered = [
+                gather_vertices(array, places, width)
+                for array, width in zip(window, self.variant.widths, strict=True)
+            ]
+            for output, vectors in enumerate(gathered):
+                destination.store(output, block - first, vectors)
+
+    def _transformed(self, lines: Sequence[Rows], bind: BindPose, output: int) -> Rows:
+        xyz = bind.xyz(output)
+        if output == POSITIONS:
+            return [dot(line[:3], xyz, line[3]) for line in lines]
+        moved = [dot(line[:3], xyz) for line in lines]
+        if self.variant.has(Feature.PACKED):
+            words = _packed(_with_length(moved, DIRECTION_STEPS))
+            return [
+                words | (bind.last_row().bits() & -(1 << 3 * DIRECTION_BITS)) if output == TANGENTS else words
+            ]
+        if self.variant.has(Feature.UNIT_NORMALS):
+            moved = _with_length(moved, 1)
+        return [*moved, bind.last_row()] if output == TANGENTS else moved
 
 
-@inlined
-def _gather_block(window: Floats, offsets: Indices, vertex: int) -> tuple[Vector, Vector, Vector]:
-    a = settled(gather_quads(window, offsets, vertex, 1, 0))
-    b = settled(gather_quads(window, offsets, vertex + QUADS, 1, 0))
-    c = settled(gather_quads(window, offsets, vertex + 2 * QUADS, 1, 0))
-    d = settled(gather_quads(window, offsets, vertex + 3 * QUADS, 1, 0))
-    return _first_third(a, b), _second_third(b, c), _last_third(c, d)
+def _with_length(xyz: Rows, length: int) -> list[Value]:
+    """A vector of no length stays zero."""
+    factor = length / sqrt(maximum(dot(xyz, xyz), _SMALLEST_SQUARE))
+    return [factor * row for row in xyz]
 
 
-@inlined
-def _weighted(weight: Vector, palette: Floats, row: int) -> Row:
-    return (
-        weight * load_scalar(palette, row),
-        weight * load_scalar(palette, row + 1),
-        weight * load_scalar(palette, row + 2),
-        weight * load_scalar(palette, row + 3),
-    )
-
-
-@inlined
-def _sum(a: Row, b: Row) -> Row:
-    return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]
+def _packed(xyz: Rows) -> Value:
+    x, y, z = ((row + _ROUNDER).bits() & (2**DIRECTION_BITS - 1) for row in xyz)
+    return x | y << DIRECTION_BITS | z << 2 * DIRECTION_BITS

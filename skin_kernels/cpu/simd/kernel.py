@@ -1,11 +1,16 @@
 """The tuned path on one thread."""
 
-from functools import partial
+from collections.abc import Iterable
 
-from skin_kernels.arrays import Floats
-from skin_kernels.cpu.simd.packing import METHODS, cheapest_method, pack
-from skin_kernels.cpu.simd.tasks import new_counters, new_scratch, work
-from skin_kernels.kernel import CpuKernel
+import numpy as np
+
+from skin_kernels.arrays import aligned_zeros
+from skin_kernels.cpu.compiled import CompiledKernel
+from skin_kernels.cpu.jit.memory import Struct
+from skin_kernels.cpu.simd.layout import Method, Variant
+from skin_kernels.cpu.simd.packing import cheapest_method, pack
+from skin_kernels.cpu.simd.tasks import COUNTER_STRIDE, Share, new_scratch, step_function
+from skin_kernels.kernel import Choices
 from skin_kernels.mesh import Mesh
 
 NEAR_BYTES = 2**21  # A larger mesh is in no core's own cache, so it is prefetched.
@@ -13,25 +18,57 @@ NEAR_BYTES = 2**21  # A larger mesh is in no core's own cache, so it is prefetch
 CACHED_BYTES = 32 * 2**20
 
 
-class SimdKernel(CpuKernel):
+class SimdKernel(CompiledKernel):
     """`method` is one of blocks, sorted-blocks and per-vertex. By default the mesh's structure decides."""
 
-    def __init__(self, mesh: Mesh, bones: int, instances: int, *, method: str | None = None) -> None:
-        super().__init__(mesh, bones, instances)
-        if method is not None and method not in METHODS:
-            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-        layout = pack(mesh, cheapest_method(mesh) if method is None else METHODS.index(method))
-        self._method = METHODS[layout.method]
-        self._packed_bytes = layout.nbytes
-        arrays = layout.packed, layout.bones, layout.starts, layout.offsets
-        prefetching, beyond_cache = layout.nbytes > NEAR_BYTES, self.bytes_moved() > CACHED_BYTES
-        self._work = partial(work, layout.method, *arrays, layout.slots, prefetching, beyond_cache)
-        self._work_alone = partial(self._work, new_counters(1), 0, new_scratch(self.bones))
-
-    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats) -> None:
-        self._work_alone(palettes, positions, normals)
+    def __init__(
+        self,
+        mesh: Mesh,
+        bones: int,
+        instances: int,
+        features: Iterable[str] = (),
+        *,
+        method: str | None = None,
+    ) -> None:
+        super().__init__(mesh, bones, instances, features)
+        if method is not None and method not in list(Method):
+            raise ValueError(f"method must be one of {', '.join(Method)}, not {method!r}")
+        chosen = cheapest_method(self.mesh) if method is None else Method(method)
+        self._variant = Variant.of(self._skinning_job, chosen)
+        layout = pack(self.mesh, self._variant)
+        self._layout = Struct(layout)
+        self._mesh_bytes = sum(array.nbytes for array in layout._replace(deltas=None) if array is not None)
+        (self._whole_step,) = self._shares(1)
+        self._enter_at(step_function(self._variant), self._whole_step.address)
 
     def bytes_moved(self) -> int:
-        """A crowd reads the mesh once, since all instances take each span while it is in cache."""
-        each = self.mesh.vertices * self._skinning_job.output_bytes_per_vertex + self.bones * 48
-        return self._packed_bytes + self.instances * each
+        """A crowd reads the mesh once, since all instances take each span while it is in cache.
+
+        Morph targets are not counted, since the pose decides which are read.
+        """
+        job = self._skinning_job
+        each = job.vertices * job.output_bytes_per_vertex + job.pose_bytes_per_instance
+        return self._mesh_bytes + job.instances * each
+
+    def choices_made(self) -> Choices:
+        return Choices(self._variant.method.value)
+
+    def _shares(self, threads: int) -> list[Struct]:
+        job, counters = self._skinning_job, aligned_zeros((threads, COUNTER_STRIDE), np.int64)
+        return [
+            Struct(
+                Share(
+                    layout=self._layout,
+                    scratch=Struct(new_scratch(self._variant, job.bones)),
+                    vertices=job.vertices,
+                    bones=job.bones,
+                    targets=job.targets,
+                    prefetches=self._mesh_bytes > NEAR_BYTES,
+                    bypasses_cache=self.bytes_moved() > CACHED_BYTES,
+                    thread=thread,
+                    threads=threads,
+                    counters=counters,
+                )
+            )
+            for thread in range(threads)
+        ]

@@ -1,102 +1,84 @@
 """Choosing a method from the mesh's structure, and laying the mesh out for it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from skin_kernels.arrays import Floats, Indices, aligned_zeros
-from skin_kernels.cpu.simd.per_vertex import MATRIX_FLOATS
+from skin_kernels.arrays import Floats, Indices, aligned_copy, aligned_zeros
+from skin_kernels.compiling import cached
+from skin_kernels.cpu.simd.layout import (
+    BONE_FLOATS,
+    MASK_BITS,
+    MORPH_ROWS,
+    PADDED_BONE_FLOATS,
+    VERTEX_IN_LANE,
+    WINDOW,
+    Layout,
+    Method,
+    Variant,
+)
 from skin_kernels.cpu.simd.target import LANES
-from skin_kernels.cpu.simd.transform import BIND_ROWS
+from skin_kernels.features import Feature
 from skin_kernels.mesh import MAX_BONES, Mesh
-
-METHODS = ("blocks", "sorted-blocks", "per-vertex")
-BLOCKS, SORTED_BLOCKS, PER_VERTEX = range(len(METHODS))
-WINDOW = 2048  # Vertices sorted together. Their results wait in the cache to be put back in order.
+from skin_kernels.packed import DIRECTION_STEPS, WEIGHT_STEPS, pack_directions
 
 # Costs in units of one more bone in a block, fitted to timings.
 _RESTORE_COST = 2.7
 _TRANSPOSE_COST = 3.0
-_SLOT_COST = 2.0
+_SLOT_COST = 2.0 if LANES > 4 else 1.0
 _SAMPLED_WINDOWS = 32
-_NONE = np.zeros(0, np.uint32)
 
 
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """A mesh in whole blocks, the last one padded. Each method's module describes its use of the arrays."""
-
-    method: int
-    packed: Floats
-    bones: Indices
-    starts: Indices
-    offsets: Indices
-    slots: int = 0
-
-    @property
-    def nbytes(self) -> int:
-        return self.packed.nbytes + self.bones.nbytes + self.starts.nbytes + self.offsets.nbytes
-
-
-def cheapest_method(mesh: Mesh) -> int:
+def cheapest_method(mesh: Mesh) -> Method:
     windows = np.arange(0, mesh.vertices, WINDOW)
     sampled = windows[np.linspace(0, len(windows) - 1, min(len(windows), _SAMPLED_WINDOWS)).astype(int)]
     authored = np.concatenate([np.arange(start, min(start + WINDOW, mesh.vertices)) for start in sampled])
-    authored = authored.astype(np.uint32)
-    costs = [
-        bones_per_block(mesh, authored, LANES),
-        bones_per_block(mesh, _sorted_by_bones(mesh, authored), LANES) + _RESTORE_COST,
-        _TRANSPOSE_COST + _SLOT_COST * mesh.influences,
-    ]
-    return int(np.argmin(costs))
+    costs = {
+        Method.BLOCKS: _bones_per_block(mesh, authored),
+        Method.SORTED_BLOCKS: _bones_per_block(mesh, _sorted_by_bones(mesh, authored)) + _RESTORE_COST,
+        Method.PER_VERTEX: _TRANSPOSE_COST + _SLOT_COST * mesh.influences,
+    }
+    return min(costs, key=costs.__getitem__)
 
 
-def bones_per_block(mesh: Mesh, order: Indices, lanes: int) -> float:
-    """The mean number of bones with any weight in each run of `lanes` vertices of `order`."""
-    return float(_count_bones(mesh.joints, mesh.weights, order, lanes).mean())
-
-
-def pack(mesh: Mesh, method: int) -> Layout:
-    if method == PER_VERTEX:
-        return _pack_vertices(mesh)
-    order, offsets = np.arange(mesh.vertices, dtype=np.uint32), _NONE
-    if method == SORTED_BLOCKS:
+def pack(mesh: Mesh, variant: Variant) -> Layout:
+    order = np.arange(mesh.vertices, dtype=np.uint32)
+    arrays = {}
+    if variant.method is Method.SORTED_BLOCKS:
         order = _sorted_by_bones(mesh, order)
-        # The padded block is skinned by itself, so its vertices count from the start of the window.
-        place = np.arange(mesh.vertices, dtype=np.uint32) % WINDOW
-        place[mesh.vertices - mesh.vertices % LANES :] %= LANES
-        offsets = np.zeros(_blocks(mesh) * LANES, np.uint32)
-        offsets[order] = 3 * place
-    counts = _count_bones(mesh.joints, mesh.weights, order, LANES)
-    starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32)
-    packed = aligned_zeros((int(starts[-1]) + BIND_ROWS * len(counts), LANES))
-    bones = np.zeros(starts[-1], np.uint32)
-    _fill_blocks(mesh.positions, mesh.normals, mesh.joints, mesh.weights, order, starts, packed, bones)
-    return Layout(method, packed, bones, starts, offsets)
+        arrays["places"] = _places_in_windows(order)
+    blocks = _in_blocks(order)
+    arrays["binds"] = aligned_zeros((len(blocks), sum(variant.widths), LANES), np.uint32)
+    for row, values in enumerate(_bind_columns(mesh, variant)):
+        arrays["binds"][:, row] = values.view(np.uint32)[blocks]
+    if variant.method is Method.PER_VERTEX:
+        stride = PADDED_BONE_FLOATS if variant.pads_palette else BONE_FLOATS
+        arrays["weights"] = aligned_copy(mesh.weights[blocks])
+        arrays["bones"] = mesh.joints[blocks] * np.uint32(stride)
+    else:
+        arrays |= _weights_by_bone(mesh, blocks, variant)
+    if variant.has(Feature.DUAL_QUATERNION):
+        heaviest = mesh.joints[np.arange(mesh.vertices), mesh.weights.argmax(axis=1)]
+        arrays["pivots"] = heaviest[blocks] * np.uint32(BONE_FLOATS)
+    if variant.has(Feature.MORPHS):
+        arrays |= _morphs_by_block(mesh, order, variant)
+    return Layout(**arrays)
 
 
-def _blocks(mesh: Mesh) -> int:
-    return -(-mesh.vertices // LANES)
+def _in_blocks(order: NDArray[Any]) -> Indices:
+    """The vertex in each lane of each block."""
+    whole = np.pad(order.astype(np.uint32, copy=False), (0, -len(order) % LANES), "edge")
+    return whole.reshape(-1, LANES).take(VERTEX_IN_LANE, axis=1)
 
 
-def _pack_vertices(mesh: Mesh) -> Layout:
-    def by_block(values: NDArray[Any]) -> NDArray[Any]:
-        blocks = np.pad(values, [(0, -mesh.vertices % LANES), (0, 0)]).reshape(_blocks(mesh), LANES, -1)
-        return blocks[:, np.argsort(3 * np.arange(LANES) % LANES)]
-
-    slots = mesh.influences
-    packed = aligned_zeros((_blocks(mesh), slots + BIND_ROWS, LANES))
-    packed[:, :slots] = by_block(mesh.weights).reshape(-1, slots, LANES)
-    packed[:, slots : slots + 3] = by_block(mesh.positions).swapaxes(1, 2)
-    packed[:, slots + 3 :] = by_block(mesh.normals).swapaxes(1, 2)
-    bones = by_block(mesh.joints).ravel() * np.uint32(MATRIX_FLOATS)
-    return Layout(PER_VERTEX, packed.reshape(-1, LANES), bones, _NONE, _NONE, slots)
+def _bones_per_block(mesh: Mesh, order: NDArray[Any]) -> float:
+    return float(_count_bones(mesh.joints, mesh.weights, _in_blocks(order)).mean())
 
 
-def _sorted_by_bones(mesh: Mesh, order: Indices) -> Indices:
+def _sorted_by_bones(mesh: Mesh, order: NDArray[Any]) -> NDArray[Any]:
     """`order` with each window sorted by the bones that its vertices use. A last part-block stays last."""
     body = len(order) - len(order) % LANES
     order = order.copy()
@@ -107,13 +89,61 @@ def _sorted_by_bones(mesh: Mesh, order: Indices) -> Indices:
     return order
 
 
-@njit(cache=True)
-def _count_bones(joints: NDArray[np.uint16], weights: Floats, order: Indices, lanes: int) -> Indices:
-    counts = np.empty((len(order) + lanes - 1) // lanes, np.uint32)
+def _places_in_windows(order: Indices) -> NDArray[np.uint16]:
+    count = len(order)
+    place = np.arange(count, dtype=np.uint32) % WINDOW
+    place[count - count % LANES :] %= LANES  # A last part-block is a window by itself.
+    places = np.zeros(count + -count % LANES, np.uint16)
+    places[order] = place
+    return places
+
+
+def _bind_columns(mesh: Mesh, variant: Variant) -> Iterator[NDArray[Any]]:
+    yield from mesh.positions.T
+    directions: list[Any] = [mesh.normals, mesh.tangents]
+    for values in directions[: len(variant.widths) - 1]:
+        yield from [pack_directions(values)] if variant.has(Feature.PACKED) else values.T
+
+
+def _weights_by_bone(mesh: Mesh, blocks: Indices, variant: Variant) -> dict[str, Any]:
+    counts = _count_bones(mesh.joints, mesh.weights, blocks)
+    starts = np.concatenate([[0], np.cumsum(counts)]).astype(np.uint32)
+    weights, bones = aligned_zeros((int(starts[-1]), LANES)), np.zeros(starts[-1], np.uint32)
+    _fill_weights(mesh.joints, mesh.weights, blocks, starts, weights, bones)
+    if variant.weight_type is np.uint8:
+        weights = aligned_copy(np.rint(weights * WEIGHT_STEPS), np.uint8)
+    return {"weights": weights, "bones": bones * np.uint32(BONE_FLOATS), "starts": starts}
+
+
+def _morphs_by_block(mesh: Mesh, order: Indices, variant: Variant) -> dict[str, Any]:
+    places = np.empty(mesh.vertices, np.uint32)
+    places[order] = np.arange(mesh.vertices)
+    masks = np.zeros((-(-mesh.vertices // LANES), variant.masks), np.uint64)
+    for number, target in enumerate(mesh.morphs):
+        masks[places[target.vertices] // LANES, number // MASK_BITS] |= np.uint64(1 << number % MASK_BITS)
+    counts = np.bitwise_count(masks)
+    starts = np.cumsum(counts, dtype=np.uint32).reshape(masks.shape) - counts
+    deltas = aligned_zeros((int(counts.sum()), MORPH_ROWS, LANES))
+    next_free, lane_of_vertex = starts[:, 0].copy(), np.argsort(VERTEX_IN_LANE)
+    # Packed normals are used as the whole numbers that they are stored as, since their length is lost anyway.
+    normal_unit = DIRECTION_STEPS if variant.has(Feature.PACKED) else 1
+    for target in mesh.morphs:
+        block, vertex = np.divmod(places[target.vertices], LANES)
+        deltas[next_free[block], :3, lane_of_vertex[vertex]] = target.positions
+        if target.normals is not None:
+            deltas[next_free[block], 3:, lane_of_vertex[vertex]] = target.normals * normal_unit
+        next_free[block] += 1  # Once, however many of the block's vertices the target moves.
+    return {"morph_masks": masks, "morph_starts": starts, "deltas": deltas}
+
+
+@cached(njit)
+def _count_bones(joints: NDArray[np.uint16], weights: Floats, blocks: Indices) -> Indices:
+    """Those with any weight in each block, and at least one."""
+    counts = np.empty(len(blocks), np.uint32)
     last_seen_in = np.zeros(MAX_BONES, np.uint32)
-    for block in range(len(counts)):
+    for block in range(len(blocks)):
         count = 0
-        for v in order[block * lanes : (block + 1) * lanes]:
+        for v in blocks[block]:
             for k in range(joints.shape[1]):
                 if weights[v, k] != 0 and last_seen_in[joints[v, k]] != block + 1:
                     last_seen_in[joints[v, k]] = block + 1
@@ -122,32 +152,24 @@ def _count_bones(joints: NDArray[np.uint16], weights: Floats, order: Indices, la
     return counts
 
 
-@njit(cache=True)
-def _fill_blocks(
-    positions: Floats,
-    normals: Floats,
+@cached(njit)
+def _fill_weights(
     joints: NDArray[np.uint16],
     weights: Floats,
-    order: Indices,
+    blocks: Indices,
     starts: Indices,
-    packed: Floats,
+    rows: Floats,
     bones: Indices,
 ) -> None:
-    lanes = packed.shape[1]
-    use_after = np.zeros(MAX_BONES, np.int64)  # One past each bone's latest place in `bones`.
-    for block in range(len(starts) - 1):
+    row_after = np.zeros(MAX_BONES, np.int64)  # One past each bone's latest row.
+    for block in range(len(blocks)):
         used = np.int64(starts[block])
-        for place, v in enumerate(order[block * lanes : (block + 1) * lanes]):
-            lane = 3 * place % lanes
+        for lane, v in enumerate(blocks[block]):
             for k in range(joints.shape[1]):
                 joint = joints[v, k]
                 if weights[v, k] != 0:
-                    if use_after[joint] <= starts[block]:
-                        bones[used] = 12 * joint
+                    if row_after[joint] <= starts[block]:
+                        bones[used] = joint
                         used += 1
-                        use_after[joint] = used
-                    packed[use_after[joint] - 1 + BIND_ROWS * block, lane] += weights[v, k]
-            bind = starts[block + 1] + BIND_ROWS * block
-            for axis in range(3):
-                packed[bind + axis, lane] = positions[v, axis]
-                packed[bind + 3 + axis, lane] = normals[v, axis]
+                        row_after[joint] = used
+                    rows[row_after[joint] - 1, lane] += weights[v, k]

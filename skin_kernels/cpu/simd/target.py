@@ -11,6 +11,8 @@ from typing import Any
 from numba import njit
 from numba.core import codegen, config
 
+from skin_kernels.compiling import cached
+
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 
 # Floats in one register. SSE and Arm's NEON have four.
@@ -33,4 +35,4 @@ def entry_point(function: Any) -> Any:
         path.read_bytes() for folder in sorted(folders) for path in sorted(folder.glob("*.py"))
     )
     function.__qualname__ += f"_{LANES}_{zlib.crc32(sources):08x}"
-    return njit(cache=True, nogil=True, **_VECTOR_CODE)(function)
+    return cached(njit, nogil=True, **_VECTOR_CODE)(function)

@@ -1,60 +1,44 @@
-"""The tuned path on all cores.
+"""The tuned path on all cores."""
 
-The threads are our own, not OpenMP's: they sleep between steps, and the caller works too and takes over the
-share of any helper that the system is slow to run.
-"""
+from collections.abc import Iterable
+from dataclasses import replace
 
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
-
-from skin_kernels.arrays import Floats, checked_count
-from skin_kernels.cpu.cores import HelperPlacement, available_threads
+from skin_kernels.arrays import checked_count
+from skin_kernels.cpu.cores import available_threads
 from skin_kernels.cpu.simd.kernel import SimdKernel
-from skin_kernels.cpu.simd.tasks import new_counters, new_scratch
+from skin_kernels.cpu.team import Team
+from skin_kernels.kernel import Choices
 from skin_kernels.mesh import Mesh
 
 MAX_THREADS = 1024
 VERTICES_PER_THREAD = 60_000  # With less work than this each, waking a thread costs more than it saves.
-_PATIENCE_SECONDS = 2e-4  # A helper that takes longer over its last task has lost its core.
 
 
 class ThreadedSimdKernel(SimdKernel):
     """`threads` is the most that a step may use. By default: every core open to this process."""
 
     def __init__(
-        self, mesh: Mesh, bones: int, instances: int, *, method: str | None = None, threads: int | None = None
+        self,
+        mesh: Mesh,
+        bones: int,
+        instances: int,
+        features: Iterable[str] = (),
+        *,
+        method: str | None = None,
+        threads: int | None = None,
     ) -> None:
         most = available_threads() if threads is None else checked_count("threads", threads, MAX_THREADS)
-        super().__init__(mesh, bones, instances, method=method)
-        self._threads = max(1, min(most, mesh.vertices * self.instances // VERTICES_PER_THREAD))
-        self._counters = new_counters(self._threads)
-        self._own_share, *self._other_shares = (
-            partial(self._work, self._counters, thread, new_scratch(self.bones))
-            for thread in range(self._threads)
-        )
-        self._placement = HelperPlacement()
-        self._pool = ThreadPoolExecutor(max(1, self._threads - 1), "skin", self._placement.enrol)
+        super().__init__(mesh, bones, instances, features, method=method)
+        self._team = None
+        if (count := min(most, mesh.vertices * self.instances // VERTICES_PER_THREAD)) > 1:
+            shares = self._shares(count)
+            self._team = Team(self._function, shares, counters=shares[0].values.counters)
+            self._enter_at(self._team.function, self._team.state)
 
-    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats) -> None:
-        if self._threads == 1:
-            self._work_alone(palettes, positions, normals)
-            return
-        self._counters.fill(0)
-        self._placement.keep_away_from_caller()
-        helpers = [self._pool.submit(share, palettes, positions, normals) for share in self._other_shares]
-        try:
-            self._own_share(palettes, positions, normals)
-        finally:
-            for helper in [helper for helper in helpers if not helper.cancel()]:
-                self._await(helper)
-
-    def _await(self, helper: Future[None]) -> None:
-        try:
-            helper.result(_PATIENCE_SECONDS)
-        except TimeoutError:
-            self._placement.lend_callers_core()
-            helper.result()
+    def choices_made(self) -> Choices:
+        return replace(super().choices_made(), threads=self._team.threads if self._team else 1)
 
     def close(self) -> None:
-        self._pool.shutdown()
+        if self._team:
+            self._team.close()
         super().close()

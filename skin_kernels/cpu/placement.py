@@ -1,0 +1,62 @@
+"""Keeping helper threads off their caller's core, from compiled code.
+
+Linux may wake a thread on its waker's core while another core idles, above all in a virtual machine. The two
+then take turns until the load is next balanced, many steps later. Other systems are left alone. So is a
+helper whose move is refused, as when there is no other core.
+"""
+
+import ctypes
+import sys
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skin_kernels.cpu.jit.flow import loop, when
+from skin_kernels.cpu.jit.functions import call
+from skin_kernels.cpu.jit.memory import Array
+from skin_kernels.cpu.jit.values import Value
+from skin_kernels.recording import address_of
+
+_MOST_CORES = 8192  # Linux's own limit.
+_SET_BYTES = _MOST_CORES // 8
+_UNSETTLED = -1
+
+
+def new_placement() -> NDArray[np.int64]:
+    """The core that the helpers keep away from, then room for a set of cores."""
+    placement = np.zeros(1 + _SET_BYTES // 8, np.int64)
+    placement[0] = _UNSETTLED
+    return placement
+
+
+def keep_away_from_caller(placement: Value, threads: Iterable[Value]) -> None:
+    if sys.platform == "linux":
+        core, settled, cores = _parts(placement)
+        with when(core.differs(settled[0]) & (core > -1)):
+            settled[0] = core
+            call(_libc("sched_getaffinity"), 0, _SET_BYTES, cores.address)
+            cores[core // 8] &= (1 << core % 8) ^ -1
+            for thread in threads:
+                call(_libc("pthread_setaffinity_np"), thread, _SET_BYTES, cores.address)
+
+
+def lend_callers_core(placement: Value, thread: Value) -> None:
+    """For a helper that queues behind another program while the caller's core waits for it."""
+    if sys.platform == "linux":
+        core, settled, cores = _parts(placement)
+        with when(core > -1):
+            settled[0] = _UNSETTLED
+            for byte in loop(0, _SET_BYTES):
+                cores[byte] = 0
+            cores[core // 8] = 1 << core % 8
+            call(_libc("pthread_setaffinity_np"), thread, _SET_BYTES, cores.address)
+
+
+def _parts(placement: Value) -> tuple[Value, Array, Array]:
+    words = Array(placement, np.int64)
+    return call(_libc("sched_getcpu")), words, Array((words + 1).address, np.uint8)
+
+
+def _libc(name: str) -> int:
+    return address_of(ctypes.CDLL(None)[name])

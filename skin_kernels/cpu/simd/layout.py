@@ -1,0 +1,88 @@
+"""A mesh as the vector code reads it, and what that code is specialised for.
+
+A block is LANES vertices, one in each lane. A row is one vector: a value for each vertex of a block.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skin_kernels.cpu.simd.target import LANES
+from skin_kernels.features import Feature, Features
+from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, Job
+
+WINDOW = 2048  # Vertices sorted together. Their results wait in the cache to be put back in order.
+BONE_FLOATS = BONE_BYTES // FLOAT_BYTES
+PADDED_BONE_FLOATS = 16  # A cache line, so that no load of a whole matrix straddles two.
+MORPH_ROWS = 6  # A target's deltas of x, y, z, nx, ny, nz.
+MASK_BITS = 64
+
+# Vertex v of a block is in lane 3v mod LANES, which is where its x lies in the output. Putting the results
+# in x, y, z order then takes two rotations and some blends, which cost far less than shuffles.
+LANE_OF_VERTEX = [3 * vertex % LANES for vertex in range(LANES)]
+VERTEX_IN_LANE = np.argsort(LANE_OF_VERTEX)
+
+
+class Method(StrEnum):
+    BLOCKS = "blocks"
+    SORTED_BLOCKS = "sorted-blocks"
+    PER_VERTEX = "per-vertex"
+
+
+@dataclass(frozen=True)
+class Variant:
+    """All that is settled at compile time."""
+
+    method: Method
+    features: Features
+    widths: tuple[int, ...]  # The 32-bit words of a vertex in each output, and so the rows of its bind pose.
+    slots: int  # Influences, for per-vertex only.
+    masks: int  # Words that hold a bit for each morph target.
+
+    @classmethod
+    def of(cls, job: Job, method: Method) -> "Variant":
+        widths = tuple(output.vertex_bytes // FLOAT_BYTES for output in job.outputs)
+        slots = job.influences if method is Method.PER_VERTEX else 0
+        return cls(method, job.features, widths, slots, -(-job.targets // MASK_BITS))
+
+    def has(self, feature: Feature) -> bool:
+        return feature in self.features
+
+    @property
+    def weight_type(self) -> type:
+        """per-vertex broadcasts each weight straight from memory, which needs a float."""
+        return np.uint8 if self.has(Feature.PACKED) and self.method is not Method.PER_VERTEX else np.float32
+
+    @property
+    def pads_palette(self) -> bool:
+        return self.method is Method.PER_VERTEX and not self.has(Feature.DUAL_QUATERNION)
+
+
+class Layout(NamedTuple):
+    """Arrays, or in compiled code their addresses. The last block is filled up with copies of its last vertex.
+
+    Blocks have a row of `weights` and one of `bones` for each bone that they use, block n from `starts[n]` on.
+    With per-vertex each lane has a weight and a bone for each influence.
+    """
+
+    binds: Any  # (blocks, rows, LANES): the bind pose, in the outputs' formats
+    weights: Any
+    bones: Any  # Offsets into a palette.
+    starts: Any = None
+    pivots: Any = None  # dual-quaternion: (blocks, LANES), each vertex's heaviest bone
+    places: Any = None  # sorted-blocks: where each vertex lies in its sorted window
+    morph_masks: Any = None  # (blocks, masks): the targets that move the block
+    morph_starts: Any = None  # (blocks, masks): the first of their deltas
+    deltas: Any = None  # (n, MORPH_ROWS, LANES), by block and then by target
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    window: Any  # Each output of a sorted window.
+    last_block: Any  # Each output of a last block that is not whole.
+    padded_palette: Any
+    morphed: Any  # One block's bind pose with its morphs.
+    in_play: Any  # A bit for each target that has any weight.
