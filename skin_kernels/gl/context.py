@@ -7,12 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
+from skin_kernels.device import AdapterKind
 from skin_kernels.gl.api import HAS_DISPLAY, REMEDY, gl, integer
 from skin_kernels.kernel import KernelUnavailable
 
 _SOFTWARE = re.compile(
     r"llvmpipe|softpipe|swrast|swiftshader|software|basic render|gdi generic|\bswr\b", re.I
 )
+_DISCRETE = re.compile(
+    r"nvidia|geforce|quadro|tesla|radeon.*\b(rx|pro|vii)\b|instinct|\barc\b.*\b[ab]\d{3}", re.I
+)
+_users: set[int] = set()  # The process that has used a context. A forked child finds its parent here.
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Context:
 
     @property
     def is_software(self) -> bool:
-        return is_software(self.renderer)
+        return kind_of(self.renderer) is AdapterKind.SOFTWARE
 
     def require(self, version: tuple[int, int], purpose: str) -> None:
         if self.version < version:
@@ -38,8 +43,24 @@ class Context:
             )
 
 
-def is_software(renderer: str) -> bool:
-    return bool(_SOFTWARE.search(renderer))
+def kind_of(renderer: str) -> AdapterKind:
+    """A guess from the name, since OpenGL does not say."""
+    if _SOFTWARE.search(renderer):
+        return AdapterKind.SOFTWARE
+    return AdapterKind.DISCRETE if _DISCRETE.search(renderer) else AdapterKind.INTEGRATED
+
+
+def is_forked() -> bool:
+    return bool(_users) and os.getpid() not in _users
+
+
+def refuse_if_forked() -> None:
+    """A driver's threads do not survive a fork, so its calls would wait for ever."""
+    if is_forked():
+        raise KernelUnavailable(
+            "OpenGL cannot run in a process that was forked after its parent used OpenGL; "
+            'start the process with multiprocessing.get_context("spawn")'
+        )
 
 
 def current_handle() -> int:
@@ -50,10 +71,12 @@ def current_handle() -> int:
 
 
 def ensure_context() -> Context:
+    refuse_if_forked()
     if not current_handle():
         _hidden()[1]()
         if not current_handle():
             raise KernelUnavailable("the hidden context is in use on another thread; make your own current")
+    _users.add(os.getpid())
     is_ours = _hidden.cache_info().currsize and _hidden()[2] == current_handle()
     made_by = _hidden()[0] if is_ours else "caller"
     names = (gl.GL_RENDERER, gl.GL_VENDOR, gl.GL_VERSION)

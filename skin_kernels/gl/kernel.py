@@ -1,51 +1,68 @@
-"""What the GL kernels share. The harness calls `submit` and paces the steps; `skin` waits for each."""
+"""What the GL kernels share."""
 
-from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from skin_kernels.arrays import Floats
+from skin_kernels.features import EVERY_FEATURE
 from skin_kernels.gl.api import check_errors, gl
-from skin_kernels.gl.context import current_handle, ensure_context
+from skin_kernels.gl.context import current_handle, ensure_context, refuse_if_forked
+from skin_kernels.gl.device import GlDevice
+from skin_kernels.gl.mesh_arrays import SET, bytes_per_influence
+from skin_kernels.gl.morphs import morph_bytes
 from skin_kernels.gl.objects import Objects, callers_bindings
+from skin_kernels.gl.recorder import Recorder
 from skin_kernels.gl.skinned_buffer import SkinnedBuffer
-from skin_kernels.kernel import Kernel
+from skin_kernels.gpu_kernel import Batch, GpuKernel
 from skin_kernels.mesh import Mesh
-from skin_kernels.two_arrays import new_outputs
+from skin_kernels.outputs import Outputs
+from skin_kernels.recording import Recording
 
 
-class GlKernel(Kernel):
-    def __init__(self, mesh: Mesh, bones: int, instances: int) -> None:
-        super().__init__(mesh, bones, instances)
-        self.context = ensure_context()
+class GlKernel(GpuKernel):
+    api = "gl"
+    supported_features = EVERY_FEATURE
+    device: GlDevice
+
+    def __init__(
+        self,
+        mesh: Mesh,
+        bones: int,
+        instances: int,
+        features: Iterable[str] = (),
+        *,
+        batch: str = Batch.CROWD,
+    ) -> None:
+        super().__init__(mesh, bones, instances, features, batch=batch)
+        self.device = GlDevice.open()
+        self.context = self.device.context
         self.objects = Objects()
 
-    @abstractmethod
-    def submit(self, palettes: Floats) -> None:
-        """Hand the driver one step, without waiting for it."""
-
-    @abstractmethod
-    def skinned(self) -> SkinnedBuffer:
-        """The buffer that holds the last step's vertices."""
+    def bytes_moved(self) -> int:
+        job = self.job
+        each_vertex = job.input_bytes_per_vertex + self._unused_influences() * bytes_per_influence(job)
+        each_instance = job.vertices * each_vertex + job.pose_bytes_per_instance + morph_bytes(job, self.mesh)
+        return job.instances * each_instance
 
     def close(self) -> None:
-        if current_handle() == self.context.handle:  # In another context these names are someone else's.
-            self.objects.close()
+        self.objects.close()
         super().close()
+
+    def _unused_influences(self) -> int:
+        """Those that fill the last set."""
+        return -self.job.influences % SET
 
     @contextmanager
     def _setting_up(self) -> Iterator[None]:
         try:
-            with self._in_context("setting up"):
-                # A context with no surface refuses every draw without a framebuffer, even a discarded one.
-                self._framebuffer = self.objects.framebuffer(1, 1)
+            with self._using_device("setting up"):
                 yield
         except BaseException:
             self.objects.close()
             raise
 
     @contextmanager
-    def _in_context(self, doing: str) -> Iterator[None]:
+    def _using_device(self, doing: str) -> Iterator[None]:
+        refuse_if_forked()
         if (current_handle() or ensure_context().handle) != self.context.handle:
             raise RuntimeError("this kernel was made in another OpenGL context; make that one current")
         gl.glGetError()  # One that is pending is the caller's.
@@ -53,21 +70,20 @@ class GlKernel(Kernel):
             yield
             check_errors(doing)
 
-    def _skin(self, palettes: Floats) -> None:
-        with self._in_context("skinning"):
-            self.submit(palettes)
-            gl.glFinish()
 
-    def _read(self) -> tuple[Floats, Floats]:
-        positions, normals = new_outputs(self)
-        with self._in_context("reading"):
-            self.skinned().read_into(positions, normals)
-        return positions, normals
+class PrePassKernel(GlKernel):
+    """It stores its vertices in `output`, from which frames draw."""
 
-    def _input_bytes(self) -> int:
-        """Influences are stored in sets of four."""
-        vertex = 24 + 24 * -(-self.mesh.influences // 4)
-        return self.instances * (self.mesh.vertices * vertex + self.bones * 48)
+    output: SkinnedBuffer
+
+    def record_readback(self, calls: Recording, host: Outputs, turn: int) -> None:
+        self.output.record_readback(Recorder(calls), host)
+
+    def fetch(self, turn: int) -> Outputs:
+        return self.output.fetch(turn)
+
+    def mark_unwritten(self) -> None:
+        self.output.mark_unwritten()
 
     def bytes_moved(self) -> int:
-        return self._input_bytes() + self.instances * self.mesh.vertices * 24
+        return super().bytes_moved() + sum(output.size for output in self.job.outputs)

@@ -1,55 +1,75 @@
 """GL objects with one owner, who frees them together."""
 
 import ctypes
-from collections.abc import Callable, Iterator, Sequence
+import uuid
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from typing import Any
 
 from numpy.typing import NDArray
 
-from skin_kernels.gl.api import check_errors, gl, integer
-
-
-def shader_text(*names: str, package: str = "skin_kernels.gl") -> str:
-    return "\n".join((files(package) / "shaders" / f"{name}.glsl").read_text("utf-8") for name in names)
-
-
-def defines(**values: int) -> str:
-    return "".join(f"#define {name} {int(value)}\n" for name, value in values.items())
+from skin_kernels.gl.api import check_errors, gl, integer, refuse_past
+from skin_kernels.gl.context import current_handle, is_forked
 
 
 def address(array: NDArray[Any]) -> ctypes.c_void_p:
-    """PyOpenGL takes a pointer as it is, and converts an array at every call."""
+    """PyOpenGL takes a pointer as it is, and might copy an array."""
     return ctypes.c_void_p(array.ctypes.data)
 
 
-class Program:
-    def __init__(self, name: int) -> None:
-        self.name = name
-        self._locations: dict[str, int] = {}
+class _Deletions:
+    """They run only in the context that made the objects. In another, those names are someone else's."""
 
-    def use(self) -> None:
-        gl.glUseProgram(self.name)
+    def __init__(self) -> None:
+        self.pending: list[Callable[[], object]] = []
+        self._handle = current_handle()
+        # A new context may get the handle of one that was destroyed, but it will not hold this shader.
+        self._mark = gl.glCreateShader(gl.GL_VERTEX_SHADER)
+        self._mark_text = f"// {uuid.uuid4()}"
+        gl.glShaderSource(self._mark, self._mark_text)
+        self.pending.append(lambda: gl.glDeleteShader(self._mark))
 
-    def __getitem__(self, uniform: str) -> int:
-        if uniform not in self._locations:
-            self._locations[uniform] = gl.glGetUniformLocation(self.name, uniform)
-        return self._locations[uniform]
+    def can_run(self) -> bool:
+        if is_forked() or current_handle() != self._handle or not gl.glIsShader(self._mark):
+            return False
+        return self._mark_text.encode() in gl.glGetShaderSource(self._mark)
+
+    def run(self) -> None:
+        """Now, or else when objects are next made in their context."""
+        if not self.can_run():
+            _postponed.append(self)
+            return
+        while self.pending:
+            self.pending.pop()()
+
+
+_postponed: list[_Deletions] = []
 
 
 class Objects:
+    """They are freed by `close`, or when their owner is dropped."""
+
     def __init__(self) -> None:
-        self._deletions: list[Callable[[], object]] = []
+        for _ in range(len(_postponed)):
+            _postponed.pop(0).run()
+        self._deletions = _Deletions()
+        self._finalizer = weakref.finalize(self, self._deletions.run)
+        self._finalizer.atexit = False
 
     def close(self) -> None:
-        while self._deletions:
-            self._deletions.pop()()
+        self._finalizer()
+
+    def on_close(self, deletion: Callable[[], object]) -> None:
+        self._deletions.pending.append(deletion)
+
+    def are_in_current_context(self) -> bool:
+        return self._deletions.can_run()
 
     def new(self, kind: str) -> int:
         """`kind` is as in glGenBuffers: Buffers, Textures, VertexArrays, Queries and so on."""
         name = int(getattr(gl, f"glGen{kind}")(1).item())
-        self._deletions.append(lambda: getattr(gl, f"glDelete{kind}")(1, [name]))
+        self.on_close(lambda: getattr(gl, f"glDelete{kind}")(1, [name]))
         return name
 
     def buffer(self, content: NDArray[Any] | int, usage: int = gl.GL_STATIC_DRAW) -> int:
@@ -61,59 +81,27 @@ class Objects:
         check_errors(f"making a buffer of {size:,} bytes")
         return name
 
-    def buffer_texture(self, buffer: int, layout: int = gl.GL_RGBA32F) -> int:
+    def buffer_texture(self, buffer: int, layout: int, texels: int) -> int:
+        refuse_past("GL_MAX_TEXTURE_BUFFER_SIZE", texels, integer(gl.GL_MAX_TEXTURE_BUFFER_SIZE), "texels")
         name = self.new("Textures")
         gl.glBindTexture(gl.GL_TEXTURE_BUFFER, name)
         gl.glTexBuffer(gl.GL_TEXTURE_BUFFER, layout, buffer)
         return name
 
-    def framebuffer(self, width: int, height: int) -> int:
-        """With colour and depth. It is left bound."""
+    def framebuffer(self, width: int, height: int, colours: tuple[int, ...] = (gl.GL_RGBA8,)) -> int:
+        """With depth, and an attachment in each of the formats `colours`. It is left bound."""
+        most = integer(gl.GL_MAX_RENDERBUFFER_SIZE)
+        refuse_past("GL_MAX_RENDERBUFFER_SIZE", max(width, height), most, "pixels a side")
         name = self.new("Framebuffers")
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
-        for point, layout in {
-            gl.GL_COLOR_ATTACHMENT0: gl.GL_RGBA8,
-            gl.GL_DEPTH_ATTACHMENT: gl.GL_DEPTH_COMPONENT24,
-        }.items():
+        layouts = dict(enumerate(colours, start=gl.GL_COLOR_ATTACHMENT0))
+        gl.glDrawBuffers(len(layouts), list(layouts))
+        for point, layout in (layouts | {gl.GL_DEPTH_ATTACHMENT: gl.GL_DEPTH_COMPONENT24}).items():
             storage = self.new("Renderbuffers")
             gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, storage)
             gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, layout, width, height)
             gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, point, gl.GL_RENDERBUFFER, storage)
         return name
-
-    def program(self, version: int, stages: dict[int, str], captured: Sequence[str] = ()) -> Program:
-        """`captured` names the outputs for transform feedback, each into its own range. It is left in use."""
-        name = gl.glCreateProgram()
-        self._deletions.append(lambda: _delete_program(name))
-        for stage, text in stages.items():
-            shader = gl.glCreateShader(stage)
-            gl.glShaderSource(shader, f"#version {version} core\n{text}")
-            gl.glCompileShader(shader)
-            gl.glAttachShader(name, shader)
-            gl.glDeleteShader(shader)  # It goes with the program.
-            if not gl.glGetShaderiv(shader, gl.GL_COMPILE_STATUS):
-                raise RuntimeError(f"the driver refused a shader: {gl.glGetShaderInfoLog(shader)!r}")
-        if captured:
-            texts = (ctypes.c_char_p * len(captured))(*(text.encode() for text in captured))
-            pointer = ctypes.cast(texts, ctypes.POINTER(ctypes.POINTER(ctypes.c_char)))
-            gl.glTransformFeedbackVaryings(name, len(captured), pointer, gl.GL_SEPARATE_ATTRIBS)
-        gl.glLinkProgram(name)
-        if not gl.glGetProgramiv(name, gl.GL_LINK_STATUS):
-            raise RuntimeError(f"the driver refused a program: {gl.glGetProgramInfoLog(name)!r}")
-        gl.glUseProgram(name)
-        return Program(name)
-
-
-def _delete_program(name: int) -> None:
-    if integer(gl.GL_CURRENT_PROGRAM) == name:  # It would linger, and vanish under `callers_bindings`.
-        gl.glUseProgram(0)
-    gl.glDeleteProgram(name)
-
-
-def float_attribute(location: int, size: int, offset: int = 0, stride: int = 0) -> None:
-    """Feed an attribute of the bound vertex array from the bound array buffer."""
-    gl.glEnableVertexAttribArray(location)
-    gl.glVertexAttribPointer(location, size, gl.GL_FLOAT, False, stride, ctypes.c_void_p(offset))
 
 
 @contextmanager

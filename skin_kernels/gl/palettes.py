@@ -4,135 +4,152 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
-from skin_kernels.arrays import Floats
-from skin_kernels.gl.api import gl, integer, integer64
+from skin_kernels.arrays import Floats, aligned_zeros
+from skin_kernels.features import Feature
+from skin_kernels.gl.api import block_limit, gl, integer, refuse_past
 from skin_kernels.gl.context import Context
-from skin_kernels.gl.objects import Objects, Program, address, defines, shader_text
-from skin_kernels.kernel import KernelUnavailable
+from skin_kernels.gl.glsl import Glsl, defines, shader
+from skin_kernels.gl.objects import Objects
+from skin_kernels.gl.pose_buffers import BufferRing, TextureRing, most_in_a_batch
+from skin_kernels.gl.program import Program, Unit
+from skin_kernels.gl.recorder import Recorder
+from skin_kernels.gpu_kernel import Batch
+from skin_kernels.job import BONE_BYTES, BONE_SHAPE, FLOAT_BYTES, Job
 
-_BONE_BYTES, _ROW_BYTES = 48, 16
+_ROW_BYTES = BONE_SHAPE[1] * FLOAT_BYTES
 _OTHER_UNIFORMS = 64  # Components kept for the camera and the like.
-_RING = 3  # Two steps may be in flight while the next palette is written.
 
 
 class PaletteStorage(ABC):
-    glsl_version: ClassVar[int] = 330
-    glsl: str  # Defines `vec4 paletteRow(int row)`, counting from the start of a batch.
+    glsl: Glsl  # Defines `vec4 paletteRow(int row)`, for the instance at hand.
 
-    def __init__(self, objects: Objects, context: Context, bones: int, instances: int) -> None:
-        self._bones, self._instances = bones, instances
+    def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
+        self._job = job
+        self._batch_size = most_in_a_batch(job, batch)
+        self._poses = 2 if job.has(Feature.MOTION) else 1
+
+    def prepare(self, program: Program) -> None:  # noqa: B027
+        """Once for each program, while it is in use."""
 
     @abstractmethod
-    def upload(self, palettes: Floats) -> None: ...
+    def record_upload(self, record: Recorder, palettes: Floats, turn: int) -> None: ...
 
     @abstractmethod
-    def batches(self, program: Program) -> Iterator[int]:
-        """Bind each batch for the program in use, and give its number of instances. Most crowds are one."""
+    def record_batches(self, record: Recorder, program: Program, turn: int) -> Iterator[range]:
+        """Bind each batch's palettes for the program in use, and give its instances. Most crowds are one."""
 
-
-def refuse_past(limit: str, needed: int, most: int, unit: str) -> None:
-    if needed > most:
-        raise KernelUnavailable(f"this needs {needed:,} {unit}, and the driver's {limit} allows {most:,}")
+    def _batches(self) -> Iterator[range]:
+        crowd = range(self._job.instances)
+        return (crowd[first : first + self._batch_size] for first in crowd[:: self._batch_size])
 
 
 class UniformArray(PaletteStorage):
     """The classic `gBones[100]` form: an upload and a draw for each character, in every pass."""
 
-    def __init__(self, objects: Objects, context: Context, bones: int, instances: int) -> None:
-        super().__init__(objects, context, bones, instances)
+    def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
+        super().__init__(objects, context, job, batch)
+        needed = self._poses * job.bones * BONE_BYTES // FLOAT_BYTES + _OTHER_UNIFORMS
         most = integer(gl.GL_MAX_VERTEX_UNIFORM_COMPONENTS)
-        refuse_past("GL_MAX_VERTEX_UNIFORM_COMPONENTS", 12 * bones + _OTHER_UNIFORMS, most, "components")
-        self.glsl = shader_text("palette_uniform_array")
+        refuse_past("GL_MAX_VERTEX_UNIFORM_COMPONENTS", needed, most, "components")
+        self._kept = aligned_zeros((self._poses, *job.palette_shape))
+        self.glsl = shader("palette_uniform_array")
 
-    def upload(self, palettes: Floats) -> None:
-        self._palettes = palettes.copy()
+    def record_upload(self, record: Recorder, palettes: Floats, turn: int) -> None:
+        record.copy_memory(self._kept[turn % self._poses], palettes, palettes.nbytes)
 
-    def batches(self, program: Program) -> Iterator[int]:
-        for instance, palette in enumerate(self._palettes):
-            gl.glUniform4fv(program["palette"], 3 * self._bones, palette)
-            gl.glUniform1i(program["firstInstance"], instance)
-            yield 1
-
-
-class _InBuffer(PaletteStorage):
-    def _make_ring(self, objects: Objects, padding: int = 0) -> None:
-        size = self._instances * self._bones * _BONE_BYTES + padding
-        self._ring, self._turn = [objects.buffer(size, gl.GL_STREAM_DRAW) for _ in range(_RING)], 0
-
-    def upload(self, palettes: Floats) -> None:
-        self._turn = (self._turn + 1) % _RING
-        gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self._ring[self._turn])
-        gl.glBufferSubData(gl.GL_COPY_WRITE_BUFFER, 0, palettes.nbytes, address(palettes))
+    def record_batches(self, record: Recorder, program: Program, turn: int) -> Iterator[range]:
+        rows = BONE_SHAPE[0] * self._job.bones
+        for instance in range(self._job.instances):
+            for uniform, step in (("palette", turn), ("lastPalette", turn - 1)):
+                if program.uses(uniform):
+                    record.glUniform4fv(program[uniform], rows, self._kept[step % self._poses, instance])
+            yield range(instance, instance + 1)
 
 
-class TextureBuffer(_InBuffer):
-    def __init__(self, objects: Objects, context: Context, bones: int, instances: int) -> None:
-        super().__init__(objects, context, bones, instances)
-        most = integer(gl.GL_MAX_TEXTURE_BUFFER_SIZE)
-        refuse_past("GL_MAX_TEXTURE_BUFFER_SIZE", 3 * bones * instances, most, "texels")
-        self._make_ring(objects)
-        self._textures = [objects.buffer_texture(buffer) for buffer in self._ring]
-        self.glsl = shader_text("palette_texture_buffer")
+class TextureBuffer(PaletteStorage):
+    def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
+        super().__init__(objects, context, job, batch)
+        self._ring = TextureRing(objects, job, batch, job.instances * job.bones * BONE_BYTES, gl.GL_RGBA32F)
+        self.glsl = shader("palette_texture_buffer")
 
-    def bind(self) -> None:
-        gl.glActiveTexture(gl.GL_TEXTURE0)
-        gl.glBindTexture(gl.GL_TEXTURE_BUFFER, self._textures[self._turn])
+    def prepare(self, program: Program) -> None:
+        program.assign_units([Unit.palette, Unit.lastPalette])
 
-    def batches(self, program: Program) -> Iterator[int]:
-        self.bind()
-        yield self._instances
+    def record_upload(self, record: Recorder, palettes: Floats, turn: int) -> None:
+        self._ring.record_upload(record, palettes, turn)
+
+    def record_bind(self, record: Recorder, program: Program, turn: int) -> None:
+        self._ring.record_bind(record, Unit.palette, turn)
+        if program.uses(Unit.lastPalette.name):
+            self._ring.record_bind(record, Unit.lastPalette, turn - 1)
+
+    def record_batches(self, record: Recorder, program: Program, turn: int) -> Iterator[range]:
+        self.record_bind(record, program, turn)
+        return self._batches()
 
 
-class _InBlock(_InBuffer):
-    """A crowd past the size of one block is drawn in batches, each from its own range of the buffer."""
+class _InBlock(PaletteStorage):
+    """A crowd past the size of one block is drawn in batches, each from its own range of the buffer.
+
+    This step's palettes are at binding 0, and the last step's at 1.
+    """
 
     _target: ClassVar[int]
     _limit: ClassVar[str]
     _alignment_name: ClassVar[int]
-    _shader: ClassVar[str]
+    _shader: ClassVar[Glsl]
 
-    def __init__(self, objects: Objects, context: Context, bones: int, instances: int) -> None:
-        super().__init__(objects, context, bones, instances)
-        most, each = block_limit(self._limit), bones * _BONE_BYTES
+    def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
+        super().__init__(objects, context, job, batch)
+        most, each = block_limit(self._limit), job.bones * BONE_BYTES
         self._alignment = max(integer(self._alignment_name), _ROW_BYTES)
+        is_one_range = self._batch_size == job.instances and each * job.instances <= most
         # A range starts on the driver's alignment, up to that far before its first palette.
-        slack = 0 if each * instances <= most else self._alignment
+        slack = 0 if is_one_range else self._alignment
         refuse_past(self._limit, each + slack, most, "bytes")
-        self._batch = min(instances, (most - slack) // each)
-        self._range = self._batch * each + slack
-        self._make_ring(objects, padding=self._range if slack else 0)
-        self.glsl = defines(BLOCK_ROWS=self._range // _ROW_BYTES) + shader_text(self._shader)
+        self._batch_size = min(self._batch_size, (most - slack) // each)
+        self._range = self._batch_size * each + slack
+        padding = 0 if is_one_range else self._range
+        self._ring = BufferRing(objects, job, batch, each * job.instances + padding)
+        self.glsl = defines(BLOCK_ROWS=self._range // _ROW_BYTES) + self._shader + shader("palette_in_block")
 
-    def batches(self, program: Program) -> Iterator[int]:
-        for first in range(0, self._instances, self._batch):
-            start = first * self._bones * _BONE_BYTES
+    def record_upload(self, record: Recorder, palettes: Floats, turn: int) -> None:
+        self._ring.record_upload(record, palettes, turn)
+
+    def record_batches(self, record: Recorder, program: Program, turn: int) -> Iterator[range]:
+        for instances in self._batches():
+            start = instances.start * self._job.bones * BONE_BYTES
             early = start % self._alignment
-            gl.glBindBufferRange(self._target, 0, self._ring[self._turn], start - early, self._range)
-            gl.glUniform1i(program["firstRow"], early // _ROW_BYTES)
-            gl.glUniform1i(program["firstInstance"], first)
-            yield min(self._batch, self._instances - first)
+            for age in range(self._poses):
+                buffer = self._ring.buffer(turn - age)
+                record.glBindBufferRange(self._target, age, buffer, start - early, self._range)
+            record.glUniform1i(program["firstRow"], early // _ROW_BYTES)
+            yield instances
 
 
 class UniformBuffer(_InBlock):
-    _target, _alignment_name = gl.GL_UNIFORM_BUFFER, gl.GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT
-    _limit, _shader = "GL_MAX_UNIFORM_BLOCK_SIZE", "palette_uniform_buffer"
+    _target = gl.GL_UNIFORM_BUFFER
+    _limit = "GL_MAX_UNIFORM_BLOCK_SIZE"
+    _alignment_name = gl.GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT
+    _shader = shader("palette_uniform_buffer")
+
+    def prepare(self, program: Program) -> None:
+        block = int(gl.glGetUniformBlockIndex(program.name, "LastPalettes"))
+        if block != gl.GL_INVALID_INDEX:
+            gl.glUniformBlockBinding(program.name, block, 1)
 
 
 class StorageBuffer(_InBlock):
-    glsl_version = 430
-    _target, _alignment_name = gl.GL_SHADER_STORAGE_BUFFER, gl.GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT
-    _limit, _shader = "GL_MAX_SHADER_STORAGE_BLOCK_SIZE", "palette_storage_buffer"
+    _target = gl.GL_SHADER_STORAGE_BUFFER
+    _limit = "GL_MAX_SHADER_STORAGE_BLOCK_SIZE"
+    _alignment_name = gl.GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT
+    _shader = shader("palette_storage_buffer", version=430)
 
-    def __init__(self, objects: Objects, context: Context, bones: int, instances: int) -> None:
+    def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
         context.require((4, 3), "a storage buffer")
+        super().__init__(objects, context, job, batch)
         most = integer(gl.GL_MAX_VERTEX_SHADER_STORAGE_BLOCKS)
-        refuse_past("GL_MAX_VERTEX_SHADER_STORAGE_BLOCKS", 1, most, "block")
-        super().__init__(objects, context, bones, instances)
-
-
-def block_limit(name: str) -> int:
-    """A size in bytes. It can be past 32 bits, which shaders could not index."""
-    return min(integer64("glGetInteger64v", getattr(gl, name)), 2**31 - 1)
+        refuse_past("GL_MAX_VERTEX_SHADER_STORAGE_BLOCKS", self._poses, most, "blocks")
 
 
 STORAGES: dict[str, type[PaletteStorage]] = {

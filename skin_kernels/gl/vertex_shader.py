@@ -1,47 +1,67 @@
 """Blend the matrices in the vertex shader, at every draw. Nothing is stored."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
-from skin_kernels.arrays import Floats
-from skin_kernels.gl.api import gl
 from skin_kernels.gl.kernel import GlKernel
-from skin_kernels.gl.objects import Program
 from skin_kernels.gl.palettes import STORAGES
+from skin_kernels.gl.program import Program
+from skin_kernels.gl.recorder import Recorder
 from skin_kernels.gl.skin_function import SkinFunction
 from skin_kernels.gl.skinned_buffer import SkinnedBuffer
+from skin_kernels.gpu_kernel import Batch
+from skin_kernels.kernel import Choices
 from skin_kernels.mesh import Mesh
+from skin_kernels.outputs import Outputs
+from skin_kernels.pose import Pose
+from skin_kernels.recording import Recording
+from skin_kernels.spec import Way
 
 
 class VertexShaderKernel(GlKernel):
     """`palette` is one of texture-buffer, uniform-array, uniform-buffer and storage-buffer."""
 
-    def __init__(self, mesh: Mesh, bones: int, instances: int, *, palette: str = "texture-buffer") -> None:
+    way = Way.VERTEX_SHADER
+
+    def __init__(
+        self,
+        mesh: Mesh,
+        bones: int,
+        instances: int,
+        features: Iterable[str] = (),
+        *,
+        batch: str = Batch.CROWD,
+        palette: str = "texture-buffer",
+        file: str | None = None,
+    ) -> None:
         if palette not in list(STORAGES):
             raise ValueError(f"palette must be one of {', '.join(STORAGES)}, not {palette!r}")
-        super().__init__(mesh, bones, instances)
-        self._method = palette
+        super().__init__(mesh, bones, instances, features, batch=batch)
+        self._palette = palette
         with self._setting_up():
-            storage = STORAGES[palette](self.objects, self.context, self.bones, self.instances)
-            self.function = SkinFunction(self.objects, mesh, self.bones, storage)
+            self.function = SkinFunction(self, STORAGES[palette], file)
             self._program = self.function.points_program(capturing=False)
 
-    def submit(self, palettes: Floats) -> None:
-        self.function.storage.upload(palettes)
-        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffer)
-        self._program.use()
-        self.function.run_points(self._program)
+    def record_skin(self, calls: Recording, pose: Pose, turn: int) -> None:
+        record = Recorder(calls)
+        self.function.record_upload(record, pose, turn)
+        self.function.record_points(record, self._program, turn)
 
-    def skinned(self) -> SkinnedBuffer:
+    def fetch(self, turn: int) -> Outputs:
         """Run the same shader again, and this time capture what it computes."""
-        program, output = self._capture
-        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffer)
-        self.function.capture(program, output)
-        return output
+        (program, output), calls = self._capture, Recording()
+        output.mark_unwritten()
+        self.function.record_capture(Recorder(calls), program, output, turn)
+        calls.end_step()
+        calls.run()
+        return output.fetch(turn)
 
-    def bytes_moved(self) -> int:
-        return self._input_bytes()
+    def mark_unwritten(self) -> None:
+        """It has no buffer of outputs."""
+
+    def choices_made(self) -> Choices:
+        return Choices(method=self._palette)
 
     @cached_property
     def _capture(self) -> tuple[Program, SkinnedBuffer]:
-        output = SkinnedBuffer(self.objects, self.instances * self.mesh.vertices)
-        return self.function.points_program(capturing=True), output
+        return self.function.points_program(capturing=True), SkinnedBuffer(self.objects, self.job)

@@ -1,101 +1,104 @@
-"""The two ways in which a CPU kernel's vertices reach the GPU, and the choice of a kernel's source."""
+"""The two ways in which vertices that are skinned on the processor reach the GPU."""
 
 import ctypes
-import math
+from collections.abc import Callable
 
 import numpy as np
 
-from harness.draw.gl.pacing import FRAMES_IN_FLIGHT
-from harness.draw.gl.sources import InShader, PrePass, Source, Stored
-from skin_kernels import CpuKernel, Kernel
-from skin_kernels.arrays import Floats
+from harness.draw.gl.stored import Place, Stored, places_in
+from harness.draw.renderer import Scene, Upload
+from skin_kernels.features import Feature
 from skin_kernels.gl.api import check_errors, gl
 from skin_kernels.gl.context import ensure_context
-from skin_kernels.gl.kernel import GlKernel
-from skin_kernels.gl.objects import Objects, address
-from skin_kernels.gl.skinned_buffer import SkinnedBuffer
-from skin_kernels.gl.vertex_shader import VertexShaderKernel
-from skin_kernels.two_arrays import new_outputs, normals_offset
+from skin_kernels.gl.pose_buffers import most_in_a_batch, ring_length
+from skin_kernels.gl.recorder import Recorder
+from skin_kernels.gl.skinned_buffer import mark_unwritten
+from skin_kernels.outputs import Outputs
+from skin_kernels.pose import Pose
+from skin_kernels.recording import Recording, Stage
+
+RecordSkin = Callable[[Recording, Pose, Outputs], None]  # As a CPU kernel's `record_skin`.
+_RING_VERSION = (4, 4)
 
 
-class SubData(Stored):
+class _Uploaded(Stored):
+    """Steps take the buffers in turn, so the one before holds the last step's positions."""
+
+    def __init__(self, scene: Scene, record_skin: RecordSkin) -> None:
+        super().__init__(scene, scene.job)
+        self._record_skin = record_skin
+        self._buffers: list[int] = []
+
+    def fetch(self, turn: int) -> Outputs:
+        return self._read(self._buffer(turn))
+
+    def _buffer(self, turn: int) -> int:
+        return self._buffers[turn % len(self._buffers)]
+
+    def _places(self, turn: int) -> tuple[Place, ...]:
+        return places_in(self._buffer(turn), self.scene.job)
+
+
+class SubData(_Uploaded):
     """Watte's way: skin into host memory, then `glBufferSubData` into a dynamic buffer."""
 
-    method = "subdata"
+    upload = Upload.SUBDATA
 
-    def __init__(self, objects: Objects, kernel: CpuKernel) -> None:
-        super().__init__(objects, kernel.mesh, kernel.instances)
-        self._kernel = kernel
-        self._outputs = new_outputs(kernel)
-        self._buffer = SkinnedBuffer(objects, kernel.instances * kernel.mesh.vertices, gl.GL_DYNAMIC_DRAW)
-        self._array = self._vertex_array(self._buffer.name, self._buffer.offsets)
-        self._start = address(self._outputs[0])
+    def __init__(self, scene: Scene, record_skin: RecordSkin) -> None:
+        super().__init__(scene, record_skin)
+        self._host = Outputs(scene.job).mark_unwritten()
+        for _ in range(2 if scene.job.has(Feature.MOTION) else 1):
+            self._buffers.append(self.objects.buffer(self._host.buffer, gl.GL_DYNAMIC_DRAW))
 
-    def skin(self, palettes: Floats) -> None:
-        self._kernel.skin_into(palettes, *self._outputs)
+    def record_vertices(self, calls: Recording, pose: Pose, turn: int) -> None:
+        job, record = self.scene.job, Recorder(calls)
+        with calls.stage(Stage.SKIN):
+            self._record_skin(calls, pose, self._host)
+        with calls.stage(Stage.UPLOAD):
+            record.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self._buffer(turn))
+            # Orphan it, or Apple's driver waits for the frames that still draw from it.
+            record.glBufferData(gl.GL_COPY_WRITE_BUFFER, job.buffer_bytes, None, gl.GL_DYNAMIC_DRAW)
+            record.upload(self._host.buffer, job.instances // most_in_a_batch(job, self.scene.batch))
 
-    def upload(self) -> None:
-        # The outputs lie in host memory as they do in the buffer. Replacing all of it at once lets the driver
-        # take a fresh buffer, where a part would make it wait for the last frame's draws.
-        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer.name)
-        gl.glBufferSubData(gl.GL_ARRAY_BUFFER, 0, self._buffer.size, self._start)
-
-    def drawn_from(self) -> tuple[Floats, Floats]:
-        outputs = new_outputs(self._kernel)
-        self._buffer.read_into(*outputs)
-        return outputs
+    def mark_unwritten(self) -> None:
+        self._host.mark_unwritten()
+        for buffer in self._buffers:
+            mark_unwritten(buffer, self.scene.job.buffer_bytes)
 
 
-class Ring(Stored):
-    """Skin straight into a persistently mapped buffer, in a part that no frame in flight is reading."""
+class Ring(_Uploaded):
+    """Skin straight into a persistently mapped buffer that no frame in flight is reading."""
 
-    method = "ring"
+    upload = Upload.RING
 
-    def __init__(self, objects: Objects, kernel: CpuKernel) -> None:
-        super().__init__(objects, kernel.mesh, kernel.instances)
-        self._kernel = kernel
-        self._shape = kernel.instances, kernel.mesh.vertices, 3
-        floats, offset = math.prod(self._shape), normals_offset(kernel.instances * kernel.mesh.vertices)
-        size = 2 * offset * (FRAMES_IN_FLIGHT + 1)
-        self._buffer = objects.new("Buffers")
+    def __init__(self, scene: Scene, record_skin: RecordSkin) -> None:
+        ensure_context().require(_RING_VERSION, "a persistently mapped ring")
+        super().__init__(scene, record_skin)
+        self._mapped = [self._new_mapped_buffer().mark_unwritten() for _ in range(ring_length(scene.job))]
+
+    def record_vertices(self, calls: Recording, pose: Pose, turn: int) -> None:
+        with calls.stage(Stage.SKIN):
+            self._record_skin(calls, pose, self._mapped[turn % len(self._mapped)])
+
+    def mark_unwritten(self) -> None:
+        gl.glFinish()
+        for outputs in self._mapped:
+            outputs.mark_unwritten()
+
+    def _new_mapped_buffer(self) -> Outputs:
+        size = self.scene.job.buffer_bytes
         flags = gl.GL_MAP_WRITE_BIT | gl.GL_MAP_PERSISTENT_BIT | gl.GL_MAP_COHERENT_BIT
-        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
+        self._buffers.append(self.objects.new("Buffers"))
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffers[-1])
         gl.glBufferStorage(gl.GL_ARRAY_BUFFER, size, None, flags)
         check_errors(f"making a mapped buffer of {size:,} bytes")
         pointer = gl.glMapBufferRange(gl.GL_ARRAY_BUFFER, 0, size, flags)  # GL aligns it to 64 bytes.
         check_errors("mapping a buffer")
-        mapped = memoryview((ctypes.c_char * size).from_address(pointer))
-        self._parts = []
-        for start in range(0, size, 2 * offset):
-            offsets = start, start + offset
-            outputs = [np.frombuffer(mapped, np.float32, floats, at).reshape(self._shape) for at in offsets]
-            self._parts.append((self._vertex_array(self._buffer, offsets), outputs, offsets))
-        self._turn, self._array = 0, self._parts[0][0]
-
-    def skin(self, palettes: Floats) -> None:
-        self._turn = (self._turn + 1) % len(self._parts)
-        self._array, outputs, _ = self._parts[self._turn]
-        self._kernel.skin_into(palettes, *outputs)
-
-    def drawn_from(self) -> tuple[Floats, Floats]:
-        outputs, scratch = new_outputs(self._kernel), Objects()
-        size = outputs[0].nbytes
-        scratch.buffer(size, gl.GL_STREAM_READ)  # The mapping is for writing only.
-        gl.glBindBuffer(gl.GL_COPY_READ_BUFFER, self._buffer)
-        for offset, array in zip(self._parts[self._turn][2], outputs, strict=True):
-            gl.glCopyBufferSubData(gl.GL_COPY_READ_BUFFER, gl.GL_ARRAY_BUFFER, offset, 0, size)
-            gl.glGetBufferSubData(gl.GL_ARRAY_BUFFER, 0, size, address(array))
-        scratch.close()
-        return outputs
+        return Outputs(self.scene.job, np.frombuffer((ctypes.c_char * size).from_address(pointer), np.uint8))
 
 
-def source_for(objects: Objects, kernel: Kernel, upload: str | None = None) -> Source:
-    if isinstance(kernel, VertexShaderKernel):
-        return InShader(objects, kernel)
-    if isinstance(kernel, GlKernel):
-        return PrePass(objects, kernel)
-    assert isinstance(kernel, CpuKernel)
-    context = ensure_context()
-    if upload == "ring":
-        context.require((4, 4), "a persistently mapped ring")
-    return (SubData if upload == "subdata" or context.version < (4, 4) else Ring)(objects, kernel)
+def uploaded(scene: Scene, record_skin: RecordSkin, upload: Upload | None = None) -> Stored:
+    """With no `upload`: the ring where the driver has one."""
+    if upload is None:
+        upload = Upload.RING if ensure_context().version >= _RING_VERSION else Upload.SUBDATA
+    return Ring(scene, record_skin) if upload == Upload.RING else SubData(scene, record_skin)

@@ -1,4 +1,4 @@
 layout(std430, binding = 0) readonly buffer Palettes { vec4 palette[]; };
-uniform int firstRow;
-
-vec4 paletteRow(int row) { return palette[firstRow + row]; }
+#if MOTION
+layout(std430, binding = 1) readonly buffer LastPalettes { vec4 lastPalette[]; };
+#endif

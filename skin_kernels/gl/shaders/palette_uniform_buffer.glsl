@@ -1,4 +1,4 @@
 layout(std140) uniform Palettes { vec4 palette[BLOCK_ROWS]; };
-uniform int firstRow;
-
-vec4 paletteRow(int row) { return palette[firstRow + row]; }
+#if MOTION
+layout(std140) uniform LastPalettes { vec4 lastPalette[BLOCK_ROWS]; };
+#endif

@@ -1,8 +1,25 @@
+#if CAPTURING
 out vec3 skinnedPosition;
-out vec3 skinnedNormal;
+flat out StoredNormal skinnedNormal;
+#if TANGENTS
+flat out StoredTangent skinnedTangent;
+#endif
+#endif
 
 void main() {
-    fetchVertex(skinnedPosition, skinnedNormal);
-    // Every point is clipped, but only all six values say so: the driver can drop none of the work.
-    gl_Position = vec4(abs(skinnedPosition) + abs(skinnedNormal) + 2.0, 1.0);
+    vec3 position, normal;
+    vec4 tangent;
+    fetchVertex(position, normal, tangent);
+#if CAPTURING
+    skinnedPosition = position;
+    skinnedNormal = storedNormal(normal);
+#if TANGENTS
+    skinnedTangent = storedTangent(tangent);
+#endif
+#endif
+    // Every point is clipped, but only all of its values say so: the driver can drop none of the work.
+    gl_Position = vec4(abs(position) + abs(normal) + 2.0, 1.0);
+#if TANGENTS
+    gl_Position.xyz += abs(tangent.xyz) + abs(tangent.w);
+#endif
 }

@@ -1,30 +1,29 @@
-layout(location = 0) in vec3 bindPosition;
-layout(location = 1) in vec3 bindNormal;
-layout(location = 2) in vec4 weights0;
-layout(location = 3) in uvec4 joints0;
-#if INFLUENCES > 4
-layout(location = 4) in vec4 weights1;
-layout(location = 5) in uvec4 joints1;
-#endif
-#if INFLUENCES > 8
-uniform samplerBuffer furtherInfluences;  // (joint, weight)
-#endif
-uniform int firstInstance;  // Of this batch.
+// Vertices that are skinned as they are fetched.
+void skin(inout vec3 position, inout vec3 normal, inout vec4 tangent);
 
-int instanceIndex() { return firstInstance + gl_InstanceID; }
-int vertexIndex() { return gl_VertexID; }
+void fetchVertex(out vec3 position, out vec3 normal, out vec4 tangent) {
+    position = bindPosition;
+    normal = loadedNormal(bindNormal);
+#if TANGENTS
+    tangent = loadedTangent(bindTangent);
+#else
+    tangent = vec4(0.0);
+#endif
+    skin(position, normal, tangent);
+}
 
-void fetchVertex(out vec3 position, out vec3 normal) {
-    mat3x4 blended = blend(gl_InstanceID, joints0, weights0, INFLUENCES);
-#if INFLUENCES > 4
-    blended += blend(gl_InstanceID, joints1, weights1, INFLUENCES - 4);
-#endif
-#if INFLUENCES > 8
-    for (int k = 0; k < INFLUENCES - 8; k++) {
-        vec2 influence = texelFetch(furtherInfluences, gl_VertexID * (INFLUENCES - 8) + k).xy;
-        blended += weighted(gl_InstanceID, uint(influence.x), influence.y);
-    }
-#endif
-    position = vec4(bindPosition, 1.0) * blended;
-    normal = vec4(bindNormal, 0.0) * blended;
+// It reads no direction, and the compiler strips their work.
+vec3 fetchPosition() {
+    vec3 position = bindPosition;
+    vec3 normal = vec3(0.0);
+    vec4 tangent = vec4(0.0);
+    skin(position, normal, tangent);
+    return position;
+}
+
+vec3 fetchLastPosition() {
+    inLastPose = true;
+    vec3 position = fetchPosition();
+    inLastPose = false;
+    return position;
 }

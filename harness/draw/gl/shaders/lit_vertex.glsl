@@ -4,7 +4,8 @@ out vec2 texcoord;
 
 void main() {
     vec3 position, normal;
-    fetchVertex(position, normal);
+    vec4 tangent;
+    fetchVertex(position, normal, tangent);
     direction = unit(normal);
     texcoord = texelFetch(texcoords, vertexIndex()).xy;
     gl_Position = project(position);

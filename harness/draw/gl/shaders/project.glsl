@@ -7,5 +7,3 @@ vec4 project(vec3 position) {
     int instance = instanceIndex();
     return view * vec4(position + spacing * vec3(instance % columns, 0, instance / columns), 1.0);
 }
-
-vec3 unit(vec3 direction) { return direction * inversesqrt(dot(direction, direction) + 1e-30); }

@@ -1,0 +1,32 @@
+"""OpenGL as a `Renderer`."""
+
+from harness.draw.gl.frame import GlFrame
+from harness.draw.gl.sources import InShader, Source
+from harness.draw.gl.stored import Fixed, PrePass
+from harness.draw.gl.uploads import uploaded
+from harness.draw.renderer import Frame, Renderer, Scene, Upload
+from skin_kernels import CpuKernel, KernelUnavailable
+from skin_kernels.gl.kernel import PrePassKernel
+from skin_kernels.gl.vertex_shader import VertexShaderKernel
+from skin_kernels.gpu_kernel import GpuKernel
+from skin_kernels.outputs import Outputs
+
+
+class GlRenderer(Renderer):
+    def of_gpu_kernel(self, scene: Scene, kernel: GpuKernel) -> Frame:
+        return GlFrame(source_of(scene, kernel))
+
+    def of_cpu_kernel(self, scene: Scene, kernel: CpuKernel, upload: Upload | None) -> Frame:
+        return GlFrame(uploaded(scene, kernel.record_skin, upload))
+
+    def of_fixed_vertices(self, scene: Scene, vertices: Outputs, previous: Outputs | None) -> Frame:
+        return GlFrame(Fixed(scene, vertices, previous))
+
+
+def source_of(scene: Scene, kernel: GpuKernel) -> Source:
+    """A kernel offers a draw one of two things: a function for its vertex shader, or a buffer."""
+    if isinstance(kernel, VertexShaderKernel):
+        return InShader(scene, kernel)
+    if isinstance(kernel, PrePassKernel):
+        return PrePass(scene, kernel)
+    raise KernelUnavailable("to be drawn, a GL kernel must derive from VertexShaderKernel or PrePassKernel")

@@ -1,0 +1,147 @@
+"""OpenGL as a `Device`: pacing, the timer, copies and the driver's messages."""
+
+import ctypes
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import pairwise
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from skin_kernels.device import FRAMES_IN_FLIGHT, Adapter, Device
+from skin_kernels.gl import egl
+from skin_kernels.gl.api import check_errors, entry_point, gl, integer, integer64
+from skin_kernels.gl.context import Context, current_handle, ensure_context, kind_of, refuse_if_forked
+from skin_kernels.gl.objects import Objects
+from skin_kernels.gl.recorder import Recorder
+from skin_kernels.kernel import KernelUnavailable
+from skin_kernels.recording import Cell, Recording
+
+_MOST_MESSAGES = 8
+_MESSAGE_BYTES = 4096
+_NOISE_BYTES = 2**20
+_open_devices: "WeakValueDictionary[int, GlDevice]" = WeakValueDictionary()  # By the context's handle.
+
+
+class GlDevice(Device):
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.adapter = _adapter_of(context)
+        self._objects = Objects()
+        # Oldest first: one to delete, one to wait for, and those in flight.
+        self._fences = [Cell() for _ in range(FRAMES_IN_FLIGHT + 2)]
+        self._objects.on_close(partial(_delete_fences, self._fences))
+
+    @classmethod
+    def open(cls) -> "GlDevice":
+        """One for each context: the caller's current one, or else the hidden one."""
+        refuse_if_forked()
+        device = _open_devices.get(current_handle())
+        if device is None or not device._objects.are_in_current_context():
+            device = cls(ensure_context())
+            _open_devices[device.context.handle] = device
+        return device
+
+    @classmethod
+    def adapters(cls) -> list[Adapter]:
+        """EGL's devices. Where it has none, as on Windows and macOS, the one that the system has chosen."""
+        found = []
+        with suppress(KernelUnavailable):
+            for index, device in enumerate(egl.devices() if sys.platform == "linux" else []):
+                if (make_current := egl.context_on(device)) and make_current():
+                    choice = {egl.DEVICE_VARIABLE: str(index)}
+                    found.append(replace(_adapter_of(ensure_context()), backend="egl", environment=choice))
+        with suppress(KernelUnavailable):
+            return found or [cls.open().adapter]
+        return []
+
+    def record_end_of_step(self, calls: Recording, turn: int) -> None:
+        """The fences move along a queue, so recordings may take turns at any place in their cycles."""
+        record = Recorder(calls)
+        calls.keep(self)
+        record.submit(self._fences[-1])
+        record.wait(self._fences[1])
+        # A step after its wait, since llvmpipe's threads may still touch a fence that has just signalled.
+        record.glDeleteSync(self._fences[0])
+        for older, newer in pairwise(self._fences):
+            record.copy_memory(older.address, newer.address, ctypes.sizeof(ctypes.c_void_p))
+
+    def finish(self) -> None:
+        gl.glFinish()
+        check_errors("running the steps")
+
+    def start_timer(self) -> None:
+        gl.glBeginQuery(gl.GL_TIME_ELAPSED, self._timer)  # macOS has no timestamps.
+
+    def stop_timer(self) -> None:
+        gl.glEndQuery(gl.GL_TIME_ELAPSED)
+
+    def read_timer(self) -> float | None:
+        if not gl.glGetQueryiv(gl.GL_TIME_ELAPSED, gl.GL_QUERY_COUNTER_BITS):
+            return None
+        return query_result(self._timer) * 1e-9
+
+    @contextmanager
+    def copying(self, size: int) -> Iterator[Callable[[Recording], None]]:
+        def record_copy(calls: Recording) -> None:
+            record = Recorder(calls)
+            record.glBindBuffer(gl.GL_COPY_READ_BUFFER, source)
+            record.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, destination)
+            record.glCopyBufferSubData(gl.GL_COPY_READ_BUFFER, gl.GL_COPY_WRITE_BUFFER, 0, 0, size)
+
+        noise = np.resize(np.frombuffer(np.random.default_rng(0).bytes(_NOISE_BYTES), np.uint8), size)
+        objects = Objects()
+        try:
+            source, destination = (objects.buffer(noise, gl.GL_DYNAMIC_COPY) for _ in range(2))
+            yield record_copy
+        finally:
+            objects.close()
+
+    def messages_during(self, work: Callable[[], object]) -> list[str]:
+        if self.context.version < (4, 3):
+            work()
+            return []
+        anything = gl.GL_DONT_CARE
+        gl.glDebugMessageControl(anything, anything, anything, 0, None, False)
+        # NVIDIA says where a buffer lives in messages of the type OTHER. Mesa's compiler uses it for statistics.
+        for kind in (gl.GL_DEBUG_TYPE_PERFORMANCE, gl.GL_DEBUG_TYPE_OTHER):
+            gl.glDebugMessageControl(anything, kind, anything, 0, None, True)
+        compiler = gl.GL_DEBUG_SOURCE_SHADER_COMPILER
+        gl.glDebugMessageControl(compiler, gl.GL_DEBUG_TYPE_OTHER, anything, 0, None, False)
+        gl.glEnable(gl.GL_DEBUG_OUTPUT)
+        try:
+            work()
+            gl.glFinish()
+        finally:
+            gl.glDisable(gl.GL_DEBUG_OUTPUT)
+        messages = dict.fromkeys(_next_message() for _ in range(integer(gl.GL_DEBUG_LOGGED_MESSAGES)))
+        # A buffer in video memory is no news, and must not crowd out one that is elsewhere.
+        return sorted(messages, key=lambda text: "will use VIDEO memory" in text)[:_MOST_MESSAGES]
+
+    @cached_property
+    def _timer(self) -> int:
+        return self._objects.new("Queries")
+
+
+def query_result(query: int) -> int:
+    return integer64("glGetQueryObjectui64v", query, gl.GL_QUERY_RESULT)
+
+
+def _adapter_of(context: Context) -> Adapter:
+    name = context.renderer
+    return Adapter("gl", context.made_by, name, context.vendor, context.version_text, kind_of(name))
+
+
+def _next_message() -> str:
+    text = ctypes.create_string_buffer(_MESSAGE_BYTES)
+    gl.glGetDebugMessageLog(1, _MESSAGE_BYTES, None, None, None, None, None, text)
+    return text.value.decode(errors="replace").strip()
+
+
+def _delete_fences(fences: list[Cell]) -> None:
+    delete = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(entry_point("glDeleteSync"))
+    for fence in {cell.value for cell in fences} - {0}:
+        delete(fence)

@@ -1,0 +1,78 @@
+"""Compiling and linking, and the places where programs find their textures."""
+
+import ctypes
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import partial
+
+from skin_kernels.gl.api import gl, integer
+from skin_kernels.gl.glsl import Glsl
+from skin_kernels.gl.objects import Objects
+
+
+class Unit(IntEnum):
+    """Texture units, each named as its sampler."""
+
+    palette = 0
+    furtherInfluences = 1
+    morphStarts = 2
+    morphTargets = 3
+    morphDeltas = 4
+    morphWeights = 5
+    lastPalette = 6
+    lastMorphWeights = 7
+
+
+class Program:
+    """It is left in use. `captured` names the outputs for transform feedback, each into its own range."""
+
+    def __init__(self, objects: Objects, stages: dict[int, Glsl], captured: Sequence[str] = ()) -> None:
+        self.name = int(gl.glCreateProgram())
+        self._locations: dict[str, int] = {}
+        objects.on_close(partial(_delete, self.name))
+        self._link(stages, captured)
+        gl.glUseProgram(self.name)
+
+    def __getitem__(self, uniform: str) -> int:
+        """Its location, or -1 if the program does not use it."""
+        if uniform not in self._locations:
+            self._locations[uniform] = int(gl.glGetUniformLocation(self.name, uniform))
+        return self._locations[uniform]
+
+    def uses(self, uniform: str) -> bool:
+        return self[uniform] >= 0
+
+    def assign_units(self, units: Sequence[Unit]) -> None:
+        for unit in units:
+            gl.glUniform1i(self[unit.name], unit.value)
+
+    def _link(self, stages: dict[int, Glsl], captured: Sequence[str]) -> None:
+        whole = sum(stages.values(), Glsl())
+        for stage, source in stages.items():
+            shader = gl.glCreateShader(stage)
+            gl.glShaderSource(shader, (source + Glsl(version=whole.version)).text)
+            gl.glCompileShader(shader)
+            gl.glAttachShader(self.name, shader)
+            gl.glDeleteShader(shader)  # It goes with the program.
+            if not gl.glGetShaderiv(shader, gl.GL_COMPILE_STATUS):
+                raise _refusal(source, "compile", gl.glGetShaderInfoLog(shader))
+        if captured:
+            texts = (ctypes.c_char_p * len(captured))(*(text.encode() for text in captured))
+            pointer = ctypes.cast(texts, ctypes.POINTER(ctypes.POINTER(ctypes.c_char)))
+            gl.glTransformFeedbackVaryings(self.name, len(captured), pointer, gl.GL_SEPARATE_ATTRIBS)
+        gl.glLinkProgram(self.name)
+        if not gl.glGetProgramiv(self.name, gl.GL_LINK_STATUS):
+            raise _refusal(whole, "link", gl.glGetProgramInfoLog(self.name))
+
+
+def _refusal(source: Glsl, doing: str, log: bytes | str) -> Exception:
+    text = source.traced(log.decode(errors="replace") if isinstance(log, bytes) else log).strip()
+    if source.users_file:
+        return ValueError(f"{source.users_file} does not {doing}:\n{text}")
+    return RuntimeError(f"the driver cannot {doing} one of our shaders:\n{text}")
+
+
+def _delete(name: int) -> None:
+    if integer(gl.GL_CURRENT_PROGRAM) == name:  # It would linger, and vanish under `callers_bindings`.
+        gl.glUseProgram(0)
+    gl.glDeleteProgram(name)

@@ -1,0 +1,57 @@
+"""OpenGL's functions, recorded for a replay rather than called."""
+
+import ctypes
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skin_kernels.gl.api import entry_point, gl
+from skin_kernels.gl.context import current_handle
+from skin_kernels.recording import Cell, Recording, address_of
+
+_MEMMOVE = address_of(ctypes.memmove)
+_LONGEST_WAIT_NANOSECONDS = 3_600 * 10**9
+
+
+class Recorder:
+    """`record.glBindBuffer(target, name)` adds that call to the recording. Arguments are as in C."""
+
+    def __init__(self, calls: Recording) -> None:
+        self.calls = calls
+        self._context = current_handle()
+
+    def __getattr__(self, name: str) -> Callable[..., None]:
+        return partial(self.calls.call, _address(self._context, name))
+
+    def bind_texture_buffer(self, unit: int, texture: int) -> None:
+        self.glActiveTexture(gl.GL_TEXTURE0 + unit)
+        self.glBindTexture(gl.GL_TEXTURE_BUFFER, texture)
+
+    def submit(self, fence: Cell) -> None:
+        """Send the work so far to the GPU, with a fence behind it."""
+        self.glFenceSync(gl.GL_SYNC_GPU_COMMANDS_COMPLETE, 0, result=fence)
+        self.glFlush()
+
+    def wait(self, fence: Cell) -> None:
+        """A wait that fails leaves a GL error, which the device's `finish` raises."""
+        with self.calls.waiting():
+            self.glClientWaitSync(fence, 0, _LONGEST_WAIT_NANOSECONDS)
+
+    def upload(self, values: NDArray[Any], parts: int) -> None:
+        """Fill the bound copy-write buffer, in `parts` calls of about one size."""
+        offset = 0
+        for part in np.array_split(values.reshape(-1).view(np.uint32), parts):
+            self.glBufferSubData(gl.GL_COPY_WRITE_BUFFER, offset, part.nbytes, part)
+            offset += part.nbytes
+
+    def copy_memory(self, destination: Any, source: Any, size: int) -> None:
+        self.calls.call(_MEMMOVE, destination, source, size)
+
+
+@cache
+def _address(context: int, name: str) -> int:
+    """On Windows each context may have its own."""
+    return entry_point(name)

@@ -1,0 +1,36 @@
+// A vertex has an entry for each target that moves it, and fetches the deltas of those in play only.
+#if MORPHS
+uniform usamplerBuffer morphStarts;
+uniform usamplerBuffer morphTargets;
+uniform samplerBuffer morphDeltas;
+uniform samplerBuffer morphWeights;
+#if MOTION
+uniform samplerBuffer lastMorphWeights;
+#endif
+
+int firstMorphEntry() { return int(texelFetch(morphStarts, vertexIndex()).x); }
+int endOfMorphEntries() { return int(texelFetch(morphStarts, vertexIndex() + 1).x); }
+vec3 positionDeltaOf(int entry) { return texelFetch(morphDeltas, 2 * entry).xyz; }
+vec3 normalDeltaOf(int entry) { return texelFetch(morphDeltas, 2 * entry + 1).xyz; }
+
+float morphWeightOf(int entry) {
+    int place = TARGETS * instanceIndex() + int(texelFetch(morphTargets, entry).x);
+#if MOTION
+    if (inLastPose) return texelFetch(lastMorphWeights, place).x;
+#endif
+    return texelFetch(morphWeights, place).x;
+}
+#endif
+
+void addMorphs(inout vec3 position, inout vec3 normal) {
+#if MORPHS
+    int end = endOfMorphEntries();
+    for (int entry = firstMorphEntry(); entry < end; entry++) {
+        float weight = morphWeightOf(entry);
+        if (weight != 0.0) {
+            position += weight * positionDeltaOf(entry);
+            normal += weight * normalDeltaOf(entry);
+        }
+    }
+#endif
+}
