@@ -33,9 +33,13 @@ class Connection:
         self.live_device = Cell(address(handle(self.gpu)))  # Empty once the device is lost.
         self.sound_queue = Cell(address(handle(self.gpu.queue)))  # Empty from any error until `check`.
 
+    @property
+    def is_lost(self) -> bool:
+        return self._loss is not None
+
     def check(self) -> None:
         """Raise the first error since the last check. A lost device raises for good."""
-        if self._loss is not None:
+        if self.is_lost:
             raise WgpuError(f"wgpu lost the device: {self._loss}")
         if self._error is not None:
             error, self._error = self._error, None
@@ -53,7 +57,7 @@ class Connection:
 
     def _on_loss(self, device: Any, reason: int, message: Any, *user_data: Any) -> None:
         self.sound_queue.value = self.live_device.value = 0
-        if self._loss is None:
+        if not self.is_lost:
             self._loss = text(message).strip()
 
     def _request_device(self, adapter: Any, lower_limits: Mapping[str, int]) -> Any:

@@ -51,7 +51,7 @@ class WgpuDevice(Device):
 
     def finish(self) -> None:
         with self.in_use():
-            if self.connection.live_device.value:
+            if not self.connection.is_lost:
                 lib.wgpuDevicePoll(handle(self.gpu), True, ffi.NULL)
             self.connection.check()
 

@@ -1,0 +1,62 @@
+"""A compute pre-pass: skin once into a buffer, which every pass then draws."""
+
+from functools import cached_property
+from typing import Any
+
+from skin_kernels.outputs import Outputs
+from skin_kernels.pose import Pose
+from skin_kernels.recording import Recording
+from skin_kernels.wgpu.commands import Range
+from skin_kernels.wgpu.inputs import GROUP
+from skin_kernels.wgpu.kernel import WgpuKernel
+from skin_kernels.wgpu.mapping import record_read
+from skin_kernels.wgpu.memory import Usage
+from skin_kernels.wgpu.parts import Binding, Launches, Part, Stages
+from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
+from skin_kernels.wgpu.stored import StoredVertices
+
+
+class WgpuComputeKernel(WgpuKernel):
+    _gpu_attributes = "stored", "launches", "pipeline", "_staging"
+
+    def record_skin(self, calls: Recording, pose: Pose, turn: int) -> None:
+        self.inputs.record_upload(calls, pose, turn, self.batch)
+        with self.device.commands.recording_pass(calls, "Compute") as skinning:
+            skinning.record("SetPipeline", self.pipeline)
+            for launch in self.launches.at(turn):
+                launch.bind(skinning)
+                skinning.record("DispatchWorkgroups", -(-launch.vertices // GROUP), launch.instances, 1)
+
+    def record_readback(self, calls: Recording, host: Outputs, turn: int) -> None:
+        commands = self.device.commands
+        commands.copy(calls, Range.whole(self.stored.buffer), self._staging)
+        commands.submit_step(calls, turn)
+        record_read(commands, calls, self._staging, host.buffer[: self.job.buffer_bytes])
+
+    def fetch(self, turn: int) -> Outputs:
+        return self.stored.fetch(turn)
+
+    def mark_unwritten(self) -> None:
+        self.stored.mark_unwritten()
+
+    def _set_up(self, file: str | None) -> None:
+        gpu, constants = self.device.gpu, constants_text(self.inputs.constants)
+        self.stored = StoredVertices(self.device, self.job)
+        self.launches = Launches(self.device, self.job, self.inputs.parts, self.batch, self._bindings)
+        if file:
+            shader = Shader.around(file, constants)
+        else:
+            shader = Shader(
+                constants + shader_text("vertex_formats", "inputs", "blend", "outputs", "compute")
+            )
+        layout = gpu.create_pipeline_layout(bind_group_layouts=[self.launches.layout])
+        with shader.compiled(self.device.connection) as module:
+            self.pipeline = gpu.create_compute_pipeline(layout=layout, compute={"module": module})
+
+    def _bindings(self, part: Part, turn: int) -> list[Binding]:
+        outputs = self.stored.bindings(part, turn, Stages.COMPUTE, "storage")
+        return self.inputs.bindings(part, Stages.COMPUTE) + outputs
+
+    @cached_property
+    def _staging(self) -> Any:
+        return self.device.memory.buffer(self.job.buffer_bytes, Usage.MAP_READ)
