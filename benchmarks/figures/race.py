@@ -1,17 +1,12 @@
 """Ratios from interleaved rounds, for the speed targets."""
 
-import itertools
 import math
 import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from harness.poses.crowd import benchmark_clip, crowd_palettes
-from skin_kernels import Mesh, create
-from skin_kernels.accuracy import TOLERANCE, relative_error
 from skin_kernels.recording import Recording
-from skin_rigs.rig import Rig
 
 # A recording is timed by its compiled loop. A function is timed with the call that Python makes to it.
 Step = Recording | Callable[[], object]
@@ -44,22 +39,6 @@ def time_ratio(first: Step, second: Step, rounds: int = 41, seconds: float = 0.0
         ratios.append(times[first] / times[second])
     low, median, high = statistics.quantiles(ratios)
     return Ratio(median, low, high)
-
-
-def skinning(kernel_name: str, rig: Rig, mesh: Mesh, instances: int = 1, **options: object) -> Step:
-    """A verified kernel's `skin`, in a new pose at every call."""
-    clip, _ = benchmark_clip(rig, None)
-    poses = [crowd_palettes(rig, clip, instances, step) for step in range(4)]
-    kernel = create(kernel_name, mesh, bones=rig.skeleton.bones, instances=instances, **options)
-    for palettes in poses[:2]:
-        kernel.skin(palettes)
-        error = relative_error(
-            mesh, palettes, *kernel.read(), may_renormalise=type(kernel).__name__ == "NativeKernel"
-        )
-        if error > TOLERANCE:
-            raise SystemExit(f"{kernel_name} is wrong: error {error:.2g}")
-    turns = itertools.cycle(poses)
-    return lambda: kernel.skin(next(turns))
 
 
 def step_seconds(step: Step, seconds: float = 0.02) -> float:

@@ -1,4 +1,4 @@
-// Ogre's SSE software skinning behind skinbench's C interface. Ogre renormalises normals; our kernels do not.
+// Ogre's SSE software skinning behind skinbench's C interface. It renormalises normals, so its job is unit-normals.
 #include <OgreMatrix4.h>
 #include <OgreOptimisedUtil.h>
 
