@@ -133,10 +133,12 @@ def _split(name: str) -> tuple[str, str] | None:
 
 
 def _spec_of_class(name: str, target: str, factory: Any) -> KernelSpec:
-    parameters = inspect.signature(factory).parameters.values()
-    options = {parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY}
-    features = parse_features(getattr(factory, "supported_features", ()))
-    spec = KernelSpec(name, target, features=features, options=frozenset(options - {"features"}))
+    parameters = inspect.signature(factory).parameters
+    options = {name for name, parameter in parameters.items() if parameter.kind is parameter.KEYWORD_ONLY}
+    # A class may inherit `supported_features`, and yet have an `__init__` that cannot hand them on.
+    takes_features = "features" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    features = parse_features(getattr(factory, "supported_features", ()) if takes_features else ())
+    spec = KernelSpec(name, target, features=features, options=frozenset(options - {"features", "file"}))
     if isinstance(factory, type) and not issubclass(factory, CpuKernel) and hasattr(factory, "way"):
         return replace(spec, api=factory.api, way=factory.way)  # type: ignore[attr-defined]
     return replace(spec, features=features | {Feature.MOTION})
