@@ -102,8 +102,10 @@ def _counts(fault: Fault, errors: Floats, is_unwritten: NDArray[np.bool_]) -> st
 
 
 def _vertex(fault: Fault, instance: Any, vertex: Any) -> str:
-    joints, weights = fault.mesh.joints[vertex], fault.mesh.weights[vertex]
-    influences = f"joints {_listed(joints[:_MOST_INFLUENCES_SHOWN])}, weights {_listed(weights[:_MOST_INFLUENCES_SHOWN], 3)}"
+    shown = vertex, slice(_MOST_INFLUENCES_SHOWN)
+    influences = (
+        f"joints {_listed(fault.mesh.joints[shown])}, weights {_listed(fault.mesh.weights[shown], 3)}"
+    )
     values = f"wanted {_listed(fault.wanted[instance, vertex])}, got {_listed(fault.got[instance, vertex])}"
     return f"instance {instance}, vertex {vertex}, with {influences}; {values}"
 

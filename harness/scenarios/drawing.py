@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.draw.camera import layout_for, pass_views
 from harness.draw.image_check import check_image, check_not_empty
-from harness.draw.renderer import Renderer, Scene, Upload
+from harness.draw.renderer import Image, Renderer, Scene, Upload
 from harness.scenarios.scenario import Scenario
 from harness.scenarios.workload import Workload
 from skin_kernels import CpuKernel
@@ -68,17 +68,18 @@ class Draw(Scenario):
         """Hold the latest step's image to one that is drawn from the reference's vertices."""
         image = self.frame.image()
         check_not_empty(image)
-        if self._is_floor:
-            return
-        frame = self._renderer.of_fixed_vertices(self._scene, *self._exact_vertices(pose, previous))
-        with closing(frame):
+        if not self._is_floor:
+            check_image(image, self.image_of(*self._exact_vertices(pose, previous), pose))
+
+    def image_of(self, vertices: Outputs, previous: Outputs | None, pose: Pose) -> Image:
+        with closing(self._renderer.of_fixed_vertices(self._scene, vertices, previous)) as frame:
             calls = Recording()
             frame.record(calls, pose, 0)
             self.device.record_end_of_step(calls, 0)
             calls.end_step()
             calls.run()
             self.finish()
-            check_image(image, frame.image())
+            return frame.image()
 
     def _exact_vertices(self, pose: Pose, previous: Pose) -> tuple[Outputs, Outputs | None]:
         has_motion = self._scene.job.has(Feature.MOTION)

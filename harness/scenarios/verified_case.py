@@ -43,35 +43,39 @@ class VerifiedCase:
 
     def __init__(self, case: "Case", workload: Workload, checking: Checking) -> None:
         self._case, self._workload, self._checking = case, workload, checking
-        if case.api:  # Before a CPU kernel is set up for nothing.
-            apis()[case.api].device_class().open()
         self._poses = MovingPoses(workload)
         name = re.sub(r"[^\w=+-]", "_", case.params.name)
         evidence = checking.evidence and checking.evidence / f"wrong-{name}.npz"
-        self._verifier = Verifier(
-            workload, self._poses, bool(case.spec and case.spec.may_renormalise), evidence
-        )
+        may_renormalise = bool(case.spec and case.spec.may_renormalise)
+        self._verifier = Verifier(workload, self._poses, may_renormalise, evidence)
+        self._driver_messages: list[str] = []
         with ExitStack() as stack:
-            start = time.perf_counter()
-            self.kernel = _kernel(case, workload, stack)
-            self.scenario = _scenario(case, self.kernel, workload, stack)
-            stack.callback(self._drain)
-            self._setup_seconds = time.perf_counter() - start
-            self.scenario.mark_unwritten()
-            self.calls = _recorded(self.scenario, self._poses)
-            self._sampler = _sampler(case, self.scenario, self.calls)
-            self._setup_seconds += self._sampler.lone_step()
-            self._verify(self._verifier.check)
-            self._fresh_seconds = [self._sampler.lone_step()]
-            self._verify(self._verifier.check)
-            self._check_image()
-            self._first_nudges = self._poses.nudges.copy()
+            if case.api:  # A driver says where a buffer lives as it is made and first used.
+                device = apis()[case.api].device_class().open()
+                self._driver_messages = device.messages_during(partial(self._set_up, stack))
+            else:
+                self._set_up(stack)
             # These also fill the rest of a ring, whose parts are drawn while the GPU alone is timed.
-            self._fresh_seconds += [
-                self._sampler.lone_step() for _ in range(2 if self.scenario.device else 1)
-            ]
+            self._fresh_seconds += [self._sampler.lone_step() for _ in range(2 if case.api else 1)]
             self.step_seconds = min(self._fresh_seconds)
             self.close = stack.pop_all().close
+
+    def _set_up(self, stack: ExitStack) -> None:
+        """Up to the second step. The first finds its outputs unwritten, and the second finds the first's."""
+        start = time.perf_counter()
+        self.kernel = _kernel(self._case, self._workload, stack)
+        self.scenario = _scenario(self._case, self.kernel, self._workload, stack)
+        stack.callback(self._drain)
+        self._setup_seconds = time.perf_counter() - start
+        self.scenario.mark_unwritten()
+        self.calls = _recorded(self.scenario, self._poses)
+        self._sampler = _sampler(self._case, self.scenario, self.calls)
+        self._setup_seconds += self._sampler.lone_step()
+        self._verify(self._verifier.check)
+        self._fresh_seconds = [self._sampler.lone_step()]  # Of steps in poses that were new.
+        self._verify(self._verifier.check)
+        self._check_image()
+        self._first_nudges = self._poses.nudges.copy()
 
     def round(self, seconds: float) -> Round:
         """Its last step is checked."""
@@ -101,7 +105,7 @@ class VerifiedCase:
         self._check_image()
         extra = self._description(processor)
         if device and process == 0:
-            extra.driver_messages = device.messages_during(self._sampler.lone_step)
+            extra.driver_messages = self._driver_messages
             extra.shader_runs_per_vertex = self._shader_runs_per_vertex()
         stages = self._stage_seconds(repeats) if is_detailed else {}
         extra.profiles = [
