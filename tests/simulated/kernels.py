@@ -1,0 +1,98 @@
+"""One kernel for each way. They take virtual time, and `simd` or `numpy` gives their vertices."""
+
+from functools import partial
+
+from skin_kernels import CpuKernel, create
+from skin_kernels.features import EVERY_FEATURE, Feature
+from skin_kernels.gpu_kernel import GpuKernel
+from skin_kernels.outputs import Outputs
+from skin_kernels.pose import Pose
+from skin_kernels.recording import Recording
+from skin_kernels.registry import build, spec_of
+from skin_kernels.spec import Way
+from tests.simulated.device import API, TIME, SimulatedDevice
+
+
+def skinned(job, mesh, pose):
+    outputs, calls = Outputs(job).mark_unwritten(), Recording()
+    with build(spec_of("numpy"), mesh, job.bones, job.instances, job.features, {}) as kernel:
+        kernel.record_skin(calls, pose, outputs)
+        calls.end_step()
+        calls.run()
+    return outputs
+
+
+class LatestPoses:
+    """Vertices are computed only when they are asked for, so that a simulated step is quick."""
+
+    def __init__(self, job):
+        self.now, self.before = Pose.blank(job), Pose.blank(job)
+
+    def take(self, pose):
+        for target, source in ((self.before, self.now), (self.now, pose)):
+            target.palettes[...] = source.palettes
+            target.morph_weights[...] = source.morph_weights
+
+
+class Cpu(CpuKernel):
+    supported_features = EVERY_FEATURE - {Feature.MOTION}
+
+    def __init__(self, mesh, bones, instances, features=()):
+        super().__init__(mesh, bones, instances, features)
+        self.seconds = SimulatedDevice.open().machine.cpu_skin * mesh.vertices * instances
+        self._real = create("numpy" if features else "simd", mesh, bones, instances, features=features)
+
+    def skin_into(self, palettes, positions, normals, **more):
+        TIME.spend(self.seconds)
+        self._real.skin_into(palettes, positions, normals, **more)
+
+
+class _OnGpu(GpuKernel):
+    api = API
+    supported_features = EVERY_FEATURE
+
+    def __init__(self, mesh, bones, instances, features=(), *, batch="crowd"):
+        super().__init__(mesh, bones, instances, features, batch=batch)
+        self.device = SimulatedDevice.open()
+        self.poses = LatestPoses(self.job)
+
+    def record_upload(self, calls, pose):
+        calls.call_python(partial(self.poses.take, pose))
+        self.device.record_command(calls, pose.palettes.nbytes / self.device.machine.bus)
+
+    def fetch(self, turn):
+        return skinned(self.job, self.mesh, self.poses.now)
+
+    def mark_unwritten(self):
+        pass
+
+
+class Vertex(_OnGpu):
+    way = Way.VERTEX_SHADER
+
+    def record_skin(self, calls, pose, turn):
+        machine = self.device.machine
+        self.record_upload(calls, pose)
+        self.device.record_command(
+            calls, machine.launch + machine.shader_skin * self.mesh.vertices * self.instances
+        )
+
+
+class Compute(_OnGpu):
+    def __init__(self, mesh, bones, instances, features=(), *, batch="crowd"):
+        super().__init__(mesh, bones, instances, features, batch=batch)
+        self._real = create("numpy" if features else "simd", mesh, bones, instances, features=features)
+
+    def record_skin(self, calls, pose, turn):
+        machine, job = self.device.machine, self.job
+        moved = job.vertices * job.instances * (job.input_bytes_per_vertex + job.output_bytes_per_vertex)
+        self.record_upload(calls, pose)
+        self.device.record_command(calls, machine.launch + moved / machine.bandwidth)
+
+    def record_readback(self, calls, host, turn):
+        job = self.job
+        self.device.record_command(
+            calls, job.vertices * job.instances * job.output_bytes_per_vertex / self.device.machine.bus
+        )
+        self.device.record_round_trip(calls)
+        self._real.record_skin(calls, self.poses.now, host)

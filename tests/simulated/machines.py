@@ -1,0 +1,46 @@
+"""The simulated machines. Times are in seconds and rates in bytes a second."""
+
+import os
+from dataclasses import dataclass, replace
+
+from skin_kernels.device import AdapterKind
+
+VARIABLE = "SIMULATED_MACHINE"
+
+
+@dataclass(frozen=True)
+class Machine:
+    name: str
+    kind: AdapterKind = AdapterKind.DISCRETE
+    cpu_skin: float = 2e-9  # A vertex.
+    host_copy: float = 10e9
+    submit: float = 2e-6  # The caller's time for an upload, a dispatch or a draw.
+    bandwidth: float = 300e9
+    bus: float = 12e9
+    round_trip: float = 40e-6  # From the end of the GPU's work until a reader has been woken.
+    launch: float = 3e-6  # The GPU's least time for a dispatch or a draw.
+    draw: float = 0.2e-9  # A vertex in a pass.
+    shader_skin: float = 0.15e-9  # Likewise, on top.
+    ramp: float = 0.06  # An idle GPU starts at a third of its speed, and takes this long to reach all of it.
+    timer_scale: float = 1.0
+
+
+_DESKTOP = Machine("Simulated desktop card")
+MACHINES = {
+    "desktop": _DESKTOP,
+    "integrated": Machine(
+        "Simulated integrated GPU",
+        AdapterKind.INTEGRATED,
+        bandwidth=25e9,
+        bus=200e9,  # The memory is shared.
+        draw=1.5e-9,
+        shader_skin=1.6e-9,
+        ramp=0.02,
+    ),
+    "submission-bound": replace(_DESKTOP, name="Simulated GPU with a slow driver", submit=60e-6),
+    "broken-timer": replace(_DESKTOP, name="Simulated GPU with a broken timer", timer_scale=0.4),
+}
+
+
+def current():
+    return MACHINES[os.environ.get(VARIABLE, "desktop")]
