@@ -92,7 +92,7 @@ def planted(tmp_path, monkeypatch):
     info = tmp_path / "site" / "planted-1.dist-info"
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Name: planted\nVersion: 1\n")
-    names = re.findall(r"^class (\w+)", (ROOT / "tests/planted.py").read_text(), re.MULTILINE)
+    names = re.findall(r"^class ([A-Z]\w+)", (ROOT / "tests/planted.py").read_text(), re.MULTILINE)
     points = [f"{name.lower()} = tests.planted:{name}" for name in names] + ["simd = tests.planted:Wrong"]
     (info / "entry_points.txt").write_text("\n".join(["[skinbench.kernels]", *points]))
     monkeypatch.syspath_prepend(info.parent)

@@ -1,0 +1,42 @@
+"""Verified cases, with no runner around them."""
+
+from contextlib import closing
+from functools import cache
+
+from harness.plan.cases import Case
+from harness.plan.workloads import Workloads
+from harness.scenarios.verification import Checking
+from harness.scenarios.verified_case import VerifiedCase
+from reports.results.params import FLOOR, Params
+from skin_kernels.features import joined, parse_features
+from skin_kernels.registry import spec_of
+
+
+@cache
+def built_in():
+    return Workloads()
+
+
+def case_of(kernel, workloads=None, size=1_000, features="plain", **keys):
+    workloads = workloads or built_in()
+    keys = {"scenario": "skin", "instances": 2, "passes": 1} | keys
+    params = Params(
+        kernel=kernel,
+        vertices=workloads.true_vertices(size),
+        character=workloads.rig.identity,
+        features=joined(parse_features(features)),
+        **keys,
+    )
+    return Case(params, None if kernel == FLOOR else spec_of(kernel), size)
+
+
+def opened(kernel, workloads=None, checking=None, **keys):
+    workloads = workloads or built_in()
+    case = case_of(kernel, workloads, **keys)
+    return closing(VerifiedCase(case, workloads.workload(case), checking or Checking(seconds=0)))
+
+
+def measured(kernel, workloads=None, checking=None, **keys):
+    """One round and what the case then tells."""
+    with opened(kernel, workloads, checking, **keys) as case:
+        return case.round(0.004), case.conclude(0, "")
