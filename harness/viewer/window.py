@@ -2,6 +2,8 @@
 
 import time
 from collections import deque
+from dataclasses import replace
+from functools import cached_property
 from statistics import median
 from typing import Any
 
@@ -9,18 +11,24 @@ import glfw
 import numpy as np
 
 from harness.errors import InputError
-from harness.poses.crowd import crowd_times
-from harness.viewer.picture import PITCH, YAW, Picture
+from harness.poses.dressing import notes_on_generated, with_tangents_and_morphs
+from harness.viewer.picture import Camera, Picture, Skinning
+from harness.viewer.playback import Playback
 from reports.wording.text import printable
 from skin_kernels import KernelUnavailable, kernel_names
-from skin_kernels.arrays import Floats
+from skin_kernels.features import Feature
 from skin_kernels.gl.window import open_window
-from skin_rigs import hierarchy
+from skin_kernels.registry import recorded_name, spec_of
 from skin_rigs.rig import Clip, Rig
 
 _CROWDS = (1, 4, 16, 64, 256, 1024)
-_FADE_SECONDS = 0.3
-_KEYS = "K kernel, C clip, Up/Down crowd, Space pause, drag to orbit"
+_MORPHS = frozenset({Feature.MORPHS})
+_FEATURE_KEYS = {glfw.KEY_D: Feature.DUAL_QUATERNION, glfw.KEY_M: Feature.MORPHS}
+_KEYS = "K kernel, C clip, D dual quaternions, M morphs, Up/Down crowd, Space pause, drag to orbit"
+_TITLE_SECONDS = 0.2
+_RADIANS_A_PIXEL = 0.01
+_STEEPEST_PITCH = 1.5
+_ZOOM_STEP, _ZOOM_RANGE = 1.1, (0.1, 50)
 
 
 def show(rig: Rig, clip: Clip, kernel: str) -> None:
@@ -39,66 +47,81 @@ def show(rig: Rig, clip: Clip, kernel: str) -> None:
 
 class _Viewer:
     def __init__(self, window: Any, rig: Rig, clip: Clip, kernel: str) -> None:
-        self._window, self._rig, self._kernel, self._crowd = window, rig, kernel, 1
+        self._window, self._rig = window, rig
         self._kernels = list(dict.fromkeys([*kernel_names(), kernel]))
-        self._clips = list(rig.clips if clip in rig.clips else (clip, *rig.clips))
-        self._clip = self._fading_from = clip
-        self._seconds, self._fade, self._paused = 0.0, 1.0, False
-        self._yaw, self._pitch, self._zoom = YAW, PITCH, 1.0
+        self._playback = Playback(rig, clip)
+        self._skinning = Skinning(kernel)
+        if self._playback.has_morphs and Feature.MORPHS in spec_of(kernel).features:
+            self._skinning = Skinning(kernel, features=_MORPHS)
+        elif self._playback.has_morphs:
+            _say(f"{recorded_name(kernel)} does not do morphs, so they do not play")
+        self._camera = Camera()
         self._cursor = glfw.get_cursor_pos(window)
         self._last_frame = self._last_title = time.perf_counter()
         self._frames: deque[tuple[float, float]] = deque(maxlen=30)  # Seconds in all, and in posing.
-        self.picture = Picture(rig, kernel, clip)
+        self.picture = Picture(rig, clip, self._skinning)
         glfw.set_key_callback(window, self._on_key)
         glfw.set_cursor_pos_callback(window, self._on_move)
         glfw.set_scroll_callback(window, self._on_scroll)
 
     def frame(self) -> None:
         glfw.poll_events()
-        start = time.perf_counter()
-        elapsed, self._last_frame = start - self._last_frame, start
-        self._seconds += 0 if self._paused else elapsed
-        self._fade = min(1.0, self._fade + elapsed / _FADE_SECONDS)
-        palettes = self._pose()
+        start, skinning = time.perf_counter(), self._skinning
+        self._playback.advance(start - self._last_frame)
+        self._last_frame = start
+        palettes, weights = self._playback.palettes(skinning.instances), None
+        if Feature.MORPHS in skinning.features:
+            weights = self._playback.morph_weights(self._rig_with_morphs, skinning.instances)
         posing = time.perf_counter() - start
         width, height = glfw.get_framebuffer_size(self._window)
-        self.picture.draw(palettes, 0, (max(width, 1), max(height, 1)), self._yaw, self._pitch, self._zoom)
+        try:
+            self.picture.draw(palettes, weights, (max(width, 1), max(height, 1)), self._camera)
+        except ValueError as error:  # A clip may stretch a bone at any moment.
+            if Feature.DUAL_QUATERNION not in skinning.features or not self._toggle(Feature.DUAL_QUATERNION):
+                raise
+            _say(f"Back to matrices: {error}")
+            return
         glfw.swap_buffers(self._window)
         self._frames.append((time.perf_counter() - start, posing))
-        if start - self._last_title > 0.2:
+        if start - self._last_title > _TITLE_SECONDS:
             self._last_title = start
             glfw.set_window_title(self._window, printable(self._title()))
 
+    @cached_property
+    def _rig_with_morphs(self) -> Rig:
+        for note in notes_on_generated(self._rig, _MORPHS):
+            _say(f"Note: {note}")
+        return with_tangents_and_morphs(self._rig, _MORPHS)
+
     def _title(self) -> str:
         frame, posing = (1e3 * median(times) for times in zip(*self._frames, strict=True))
-        state = [
-            self._kernel,
-            self._clip.name or f"clip {self._clips.index(self._clip)}",
-            f"crowd of {self._crowd}",
-        ]
-        state += ["paused"] * self._paused + [f"{frame:.1f} ms a frame, {posing:.1f} of it posing in numpy"]
-        return " | ".join(["skinbench", *state, _KEYS])
+        skinning = self._skinning
+        state = [" + ".join([recorded_name(skinning.kernel), *sorted(skinning.features)])]
+        state += [self._playback.clip_name, f"crowd of {skinning.instances}"]
+        if self._playback.is_paused:
+            state.append("paused")
+        return " | ".join(["skinbench", *state, f"{frame:.1f} ms a frame, {posing:.1f} of it posing", _KEYS])
 
-    def _pose(self) -> Floats:
-        def sampled(clip: Clip) -> hierarchy.LocalPoses:
-            times = hierarchy.looped(clip, crowd_times(clip, self._crowd, 0) - clip.start + self._seconds)
-            return hierarchy.sample_clip(self._rig.skeleton, clip, times)
-
-        poses = sampled(self._clip)
-        if self._fade < 1:
-            poses = hierarchy.cross_fade(sampled(self._fading_from), poses, self._fade)
-        return hierarchy.checked_palettes(self._rig.mesh, hierarchy.palettes_of(self._rig.skeleton, poses))
-
-    def _switch(self, kernel: str, crowd: int) -> bool:
+    def _switch(self, skinning: Skinning) -> bool:
+        rig = self._rig_with_morphs if Feature.MORPHS in skinning.features else self._rig
         try:
-            picture = Picture(self._rig, kernel, self._clip, crowd)
-        except (KernelUnavailable, MemoryError) as error:
-            print(printable(f"{kernel} cannot draw a crowd of {crowd}: {error}"))
+            picture = Picture(rig, self._playback.clip, skinning)
+        except (RuntimeError, ValueError, MemoryError) as error:
+            _say(f"{recorded_name(skinning.kernel)} cannot draw a crowd of {skinning.instances}: {error}")
             return False
         self.picture.close()
-        self.picture, self._kernel, self._crowd = picture, kernel, crowd
+        self.picture, self._skinning = picture, skinning
         self._frames.clear()
         return True
+
+    def _toggle(self, feature: Feature) -> bool:
+        return self._switch(replace(self._skinning, features=self._skinning.features ^ {feature}))
+
+    def _next_kernel(self) -> None:
+        place = self._kernels.index(self._skinning.kernel)
+        for kernel in self._kernels[place + 1 :] + self._kernels[:place]:
+            if self._switch(replace(self._skinning, kernel=kernel)):
+                return
 
     def _on_key(self, window: Any, key: int, code: int, action: int, modifiers: int) -> None:
         if action != glfw.PRESS:
@@ -106,23 +129,31 @@ class _Viewer:
         if key == glfw.KEY_ESCAPE:
             glfw.set_window_should_close(window, True)
         elif key == glfw.KEY_SPACE:
-            self._paused = not self._paused
+            self._playback.is_paused = not self._playback.is_paused
         elif key == glfw.KEY_C:
-            self._fading_from, self._fade = self._clip, 0.0
-            self._clip = self._clips[(self._clips.index(self._clip) + 1) % len(self._clips)]
+            self._playback.next_clip()
         elif key == glfw.KEY_K:
-            after = self._kernels.index(self._kernel) + 1
-            any(self._switch(kernel, self._crowd) for kernel in self._kernels[after:] + self._kernels[:after])
+            self._next_kernel()
+        elif key in _FEATURE_KEYS:
+            self._toggle(_FEATURE_KEYS[key])
         elif key in (glfw.KEY_UP, glfw.KEY_DOWN):
-            place = _CROWDS.index(self._crowd) + (1 if key == glfw.KEY_UP else -1)
+            place = _CROWDS.index(self._skinning.instances) + (1 if key == glfw.KEY_UP else -1)
             if 0 <= place < len(_CROWDS):
-                self._switch(self._kernel, _CROWDS[place])
+                self._switch(replace(self._skinning, instances=_CROWDS[place]))
 
     def _on_move(self, window: Any, x: float, y: float) -> None:
         if glfw.get_mouse_button(window, glfw.MOUSE_BUTTON_LEFT) == glfw.PRESS:
-            self._yaw -= 0.01 * (x - self._cursor[0])
-            self._pitch = float(np.clip(self._pitch + 0.01 * (y - self._cursor[1]), -1.5, 1.5))
+            yaw = self._camera.yaw - _RADIANS_A_PIXEL * (x - self._cursor[0])
+            pitch = self._camera.pitch + _RADIANS_A_PIXEL * (y - self._cursor[1])
+            pitch = float(np.clip(pitch, -_STEEPEST_PITCH, _STEEPEST_PITCH))
+            self._camera = replace(self._camera, yaw=yaw, pitch=pitch)
         self._cursor = x, y
 
     def _on_scroll(self, window: Any, sideways: float, up: float) -> None:
-        self._zoom = float(np.clip(self._zoom * 1.1**up, 0.1, 50))
+        zoom = float(np.clip(self._camera.zoom * _ZOOM_STEP**up, *_ZOOM_RANGE))
+        self._camera = replace(self._camera, zoom=zoom)
+
+
+def _say(text: str) -> None:
+    for line in text.splitlines():
+        print(printable(line), flush=True)

@@ -1,15 +1,18 @@
 """OpenGL as a `Renderer`."""
 
+from typing import cast
+
 from harness.draw.gl.frame import GlFrame
 from harness.draw.gl.sources import InShader, Source
 from harness.draw.gl.stored import Fixed, PrePass
 from harness.draw.gl.uploads import uploaded
 from harness.draw.renderer import Frame, Renderer, Scene, Upload
-from skin_kernels import CpuKernel, KernelUnavailable
+from skin_kernels import CpuKernel
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
 from skin_kernels.gpu_kernel import GpuKernel
 from skin_kernels.outputs import Outputs
+from skin_kernels.spec import Way
 
 
 class GlRenderer(Renderer):
@@ -25,8 +28,6 @@ class GlRenderer(Renderer):
 
 def source_of(scene: Scene, kernel: GpuKernel) -> Source:
     """A kernel offers a draw one of two things: a function for its vertex shader, or a buffer."""
-    if isinstance(kernel, VertexShaderKernel):
-        return InShader(scene, kernel)
-    if isinstance(kernel, PrePassKernel):
-        return PrePass(scene, kernel)
-    raise KernelUnavailable("to be drawn, a GL kernel must derive from VertexShaderKernel or PrePassKernel")
+    if kernel.way is Way.VERTEX_SHADER:
+        return InShader(scene, cast(VertexShaderKernel, kernel))
+    return PrePass(scene, cast(PrePassKernel, kernel))
