@@ -39,6 +39,9 @@ class WgpuComputeKernel(WgpuKernel):
     def mark_unwritten(self) -> None:
         self.stored.mark_unwritten()
 
+    def _most_groups(self) -> int:
+        return self.device.gpu.limits["max-compute-workgroups-per-dimension"]
+
     def _set_up(self, file: str | None) -> None:
         gpu, constants = self.device.gpu, constants_text(self.inputs.constants)
         self.stored = StoredVertices(self.device, self.job)

@@ -5,6 +5,7 @@ from typing import Any
 from skin_kernels.features import Feature
 from skin_kernels.gpu_kernel import Batch
 from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, Job
+from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose
 from skin_kernels.recording import Recording
@@ -16,7 +17,6 @@ from skin_kernels.wgpu.shader import job_constants
 from skin_kernels.wgpu.stored import vertices_in_a_binding
 
 GROUP = 64  # Invocations in a workgroup: whole waves on every GPU.
-GROUPS_LIMIT = "max-compute-workgroups-per-dimension"
 _ROW_BYTES = 4 * FLOAT_BYTES
 _FIRST_BINDING = 1
 
@@ -24,16 +24,17 @@ _FIRST_BINDING = 1
 class Inputs:
     """The mesh has buffers for each span of vertices, and the poses one for each block of instances."""
 
-    def __init__(self, device: WgpuDevice, job: Job, mesh: Mesh) -> None:
+    def __init__(self, device: WgpuDevice, job: Job, mesh: Mesh, most_groups: int) -> None:
+        """`most_groups` limits a part's instances, and its vertices in groups."""
+        self._most_groups = most_groups
         self._device = device
         self._job = job
         self._words = streams.VertexWords.of(job)
         morphs = streams.MorphEntries(job, mesh)
-        self.spans = self._split_vertices(morphs)
+        self._spans = self._split_vertices(morphs)
         blocks = self._split_instances()
-        self.parts = [Part(block, span) for block in blocks for span in self.spans]
-        self._morph_entries_at = len(self.spans[0]) + 1
-        self._mesh_buffers = {span: self._upload_span(mesh, morphs, span) for span in self.spans}
+        self.parts = [Part(block, span) for block in blocks for span in self._spans]
+        self._mesh_buffers = {span: self._upload_span(mesh, morphs, span) for span in self._spans}
         poses = steps_kept(job) * len(blocks[0])
         self._morph_weights_at = poses * job.bones * BONE_BYTES
         size = -(-poses * job.pose_bytes_per_instance // _ROW_BYTES) * _ROW_BYTES
@@ -47,9 +48,16 @@ class Inputs:
             "JOINT_BITS": 8 * self._job.joint_bytes,
             "JOINT_WORDS": self._words.joints,
             "WEIGHT_WORDS": self._words.weights,
-            "MORPH_ENTRIES_AT": self._morph_entries_at,
             "MORPH_WEIGHTS_AT": self._morph_weights_at // _ROW_BYTES,
         }
+
+    def require_one_span(self) -> None:
+        """For an indexed draw, whose triangles may use any vertex."""
+        if len(self._spans) > 1:
+            most = self._device.gpu.limits[BINDING_LIMIT]
+            raise KernelUnavailable(
+                f"a draw binds the whole mesh, which does not fit this adapter's {BINDING_LIMIT} of {most:,}"
+            )
 
     def bindings(self, part: Part, stages: int) -> list[Binding]:
         buffers = *self._mesh_buffers[part.vertices], self._pose_buffers[part.instances]
@@ -62,7 +70,7 @@ class Inputs:
         for block, buffer in self._pose_buffers.items():
             for instances in batches(block, batch):
                 own = slice(instances.start, instances.stop)
-                first = Part(block, self.spans[0]).first_pose(instances.start, turn, job)
+                first = Part(block, self._spans[0]).first_pose(instances.start, turn, job)
                 write(calls, buffer, first * job.bones * BONE_BYTES, pose.palettes[own])
                 if job.targets:
                     offset = self._morph_weights_at + first * job.targets * FLOAT_BYTES
@@ -76,11 +84,11 @@ class Inputs:
             job.vertices,
             limits[BINDING_LIMIT] // widest,
             vertices_in_a_binding(self._device, job),
-            limits[GROUPS_LIMIT] * GROUP,
+            self._most_groups * GROUP,
         )
         while True:
             spans = runs(job.vertices, length)
-            largest = max(morphs.table_bytes(span, length + 1) for span in spans)
+            largest = max(morphs.table_bytes(span) for span in spans)
             if length == 1:
                 self._device.memory.require(BINDING_LIMIT, largest, "a vertex's morphs take {} bytes")
             if largest <= limits[BINDING_LIMIT]:
@@ -96,7 +104,7 @@ class Inputs:
         length = min(
             (limits[BINDING_LIMIT] - _ROW_BYTES) // pose_bytes,
             max(1, vertices_in_a_binding(self._device, job) // job.vertices),
-            limits[GROUPS_LIMIT],
+            self._most_groups,
         )
         return runs(job.instances, length)
 
@@ -108,5 +116,5 @@ class Inputs:
             memory.buffer_of(streams.influences(job, mesh, own)),
         ]
         if job.has(Feature.MORPHS):
-            return [*buffers, memory.buffer_of(morphs.table(span, self._morph_entries_at))]
+            return [*buffers, memory.buffer_of(morphs.table(span))]
         return [*buffers, memory.buffer(_ROW_BYTES)]

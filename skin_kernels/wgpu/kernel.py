@@ -30,13 +30,17 @@ class WgpuKernel(GpuKernel):
         self.device = WgpuDevice.open()
         with self.device.in_use():
             self.device.memory.require("max-buffer-size", self.job.buffer_bytes, "the outputs take {} bytes")
-            self.inputs = Inputs(self.device, self.job, self.mesh)
+            self.inputs = Inputs(self.device, self.job, self.mesh, self._most_groups())
             self._set_up(file)
 
     def close(self) -> None:
         super().close()
         for name in ("inputs", "_lone_step", *self._gpu_attributes):
             vars(self).pop(name, None)
+
+    @abstractmethod
+    def _most_groups(self) -> int:
+        """Along each axis of a dispatch or a draw."""
 
     @abstractmethod
     def _set_up(self, file: str | None) -> None:

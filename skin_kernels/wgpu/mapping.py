@@ -52,7 +52,7 @@ _MAP = cached(cfunc, types.void(_WORD, _WORD, _WORD, _WORDS, _WORD))(
 _ON_MAPPED = cached(cfunc, types.void(types.uint32, _WORD, _WORD, _WORDS))(_on_mapped)
 
 
-def record_read(commands: Commands, calls: Recording, staging: Any, host: NDArray[np.uint8]) -> None:
+def record_read(commands: Commands, calls: Recording, staging: Any, host: NDArray[Any]) -> None:
     """Wait for what has been submitted, and copy the start of `staging` to `host`."""
     is_mapped, mapped = Cell(), Cell()
     info = calls.keep(ffi.new("WGPUBufferMapCallbackInfo[2]"))

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.recording import Recording
-from skin_kernels.wgpu.commands import Commands, Range
+from skin_kernels.wgpu.commands import Commands, Range, record
 from skin_kernels.wgpu.mapping import record_read
-from skin_kernels.wgpu.native import wgpu
+from skin_kernels.wgpu.native import ffi, handle, lib, wgpu
 
 Usage = wgpu.BufferUsage
 _AT_A_TIME = 2**25  # Each transfer needs a staging buffer of its size.
@@ -55,6 +55,21 @@ class Memory:
                 self._commands.copy(calls, Range(source.buffer, source.offset + start, piece.nbytes), staging)
                 self._commands.submit(calls)
                 record_read(self._commands, calls, staging, piece)
+
+    def read_texture(self, texture: Any, host: NDArray[Any]) -> None:
+        """`host` has the texture's rows, each a multiple of 256 bytes long."""
+        staging = self.buffer(host.nbytes, Usage.MAP_READ)
+        source = {"texture": handle(texture), "aspect": lib.WGPUTextureAspect_All}
+        layout = {"bytesPerRow": host[0].nbytes, "rowsPerImage": len(host)}
+        arguments = (
+            ffi.new("WGPUTexelCopyTextureInfo *", source),
+            ffi.new("WGPUTexelCopyBufferInfo *", {"buffer": handle(staging), "layout": layout}),
+            ffi.new("WGPUExtent3D *", texture.size),
+        )
+        with self.at_once() as calls:
+            record(calls, "CommandEncoderCopyTextureToBuffer", self._commands.encoder, *arguments)
+            self._commands.submit(calls)
+            record_read(self._commands, calls, staging, host)
 
     @contextmanager
     def at_once(self) -> Iterator[Recording]:

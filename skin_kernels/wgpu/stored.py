@@ -1,7 +1,10 @@
 """A job's outputs on the GPU."""
 
+from itertools import pairwise
+
 from skin_kernels.features import Feature
-from skin_kernels.job import GUARD_BYTES, Job, Output
+from skin_kernels.gpu_kernel import Batch
+from skin_kernels.job import GUARD_BYTES, Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
 from skin_kernels.recording import Recording
 from skin_kernels.wgpu.commands import Range
@@ -40,23 +43,31 @@ class StoredVertices:
         self._no_tangents = Range.whole(device.memory.buffer(GUARD_BYTES))
 
     def bindings(self, part: Part, turn: int, stages: int, kind: str) -> list[Binding]:
-        ranges = [self.range_of(output, part, turn) for output in self.job.outputs]
+        ranges = [self.range_of(number, part, turn) for number in range(len(self.job.outputs))]
         if not self.job.has(Feature.TANGENTS):
             ranges.append(self._no_tangents)
         return [Binding(number, own, stages, kind) for number, own in enumerate(ranges, _FIRST_BINDING)]
 
-    def range_of(self, output: Output, part: Part, turn: int) -> Range:
-        """It takes in the guard behind it, where a stray store then shows. A driver might drop one outside."""
+    def range_of(self, number: int, part: Part, turn: int) -> Range:
+        """Of that output, with the guard behind it, where a stray store shows. A driver might drop one outside."""
+        output = self.job.outputs[number]
         vertices = part.outputs(self.job)
         first = vertices.start - vertices.start % ALIGNED_VERTICES
-        buffer = self._pieces(turn)[0].buffer if output is self.job.outputs[0] else self.buffer
+        buffer = self._pieces(turn)[0].buffer if number == 0 else self.buffer
         size = (vertices.stop - first) * output.vertex_bytes + GUARD_BYTES
         return Range(buffer, output.offset + first * output.vertex_bytes, size)
 
-    def record_upload(self, calls: Recording, host: Outputs, turn: int) -> None:
-        for piece in self._pieces(turn):
-            values = host.buffer[piece.offset : piece.offset + piece.size]
-            self._device.commands.write(calls, piece.buffer, piece.offset, values)
+    def record_upload(self, calls: Recording, host: Outputs, turn: int, batch: Batch) -> None:
+        """The guards go too, so that what a CPU kernel has stored in them shows in `fetch`."""
+        pieces = self._pieces(turn)
+        cuts = {0, *(piece.offset + piece.size for piece in pieces)}
+        if batch is Batch.CHARACTER:
+            for output in self.job.outputs:
+                cuts.update(range(output.offset, output.end, output.vertex_bytes * self.job.vertices))
+            cuts.remove(self.job.outputs[0].offset)
+        for start, end in pairwise(sorted(cuts)):
+            buffer = pieces[0].buffer if start < self._positions_end else self.buffer
+            self._device.commands.write(calls, buffer, start, host.buffer[start:end])
 
     def fetch(self, turn: int) -> Outputs:
         host = Outputs(self.job)

@@ -70,16 +70,15 @@ class MorphEntries:
         self._vertices = moved[by_vertex]
         self._entries = np.concatenate(entries)[by_vertex]
 
-    def table_bytes(self, vertices: range, entries_at: int) -> int:
+    def table_bytes(self, vertices: range) -> int:
         first, end = np.searchsorted(self._vertices, [vertices.start, vertices.stop])
-        return FLOAT_BYTES * (entries_at + _MORPH_WORDS * int(end - first))
+        return FLOAT_BYTES * (len(vertices) + 1 + _MORPH_WORDS * int(end - first))
 
-    def table(self, vertices: range, entries_at: int) -> Words:
-        """Each vertex's first entry and the end of the last. From the word `entries_at`, the entries."""
+    def table(self, vertices: range) -> Words:
+        """The word at which each vertex's entries begin, the end of the last, and then the entries."""
         starts = np.searchsorted(self._vertices, np.arange(vertices.start, vertices.stop + 1))
-        head = np.zeros(entries_at, np.uint32)
-        head[: len(starts)] = starts - starts[0]
-        return np.concatenate([head, self._entries[starts[0] : starts[-1]].ravel()])
+        words = len(starts) + _MORPH_WORDS * (starts - starts[0])
+        return np.concatenate([words.astype(np.uint32), self._entries[starts[0] : starts[-1]].ravel()])
 
 
 def _whole_words(rows: NDArray[Any]) -> Words:

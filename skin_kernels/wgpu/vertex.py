@@ -14,6 +14,8 @@ from skin_kernels.wgpu.render_pass import DEPTH_FORMAT, Target
 from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
 from skin_kernels.wgpu.stored import StoredVertices
 
+_MOST_IN_A_DRAW = 2**32 - 1
+
 
 @dataclass(frozen=True)
 class _Points:
@@ -42,6 +44,9 @@ class WgpuVertexKernel(WgpuKernel):
 
     def mark_unwritten(self) -> None:
         """A step writes nothing, and `fetch` marks its own buffer."""
+
+    def _most_groups(self) -> int:
+        return _MOST_IN_A_DRAW
 
     def _set_up(self, file: str | None) -> None:
         text = constants_text(self.inputs.constants) + shader_text(

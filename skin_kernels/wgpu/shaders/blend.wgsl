@@ -1,20 +1,18 @@
 // Skinning, shared by both kernels. A user's skinning function takes this file's place.
 
-fn skin(bind: Vertex, vertex: u32, pose: u32) -> Vertex {
-    var moved = bind;
-    if MORPHS { moved = morphed(bind, vertex, pose); }
-
+fn skin(bind: Vertex) -> Vertex {
+    let morphed = add_morphs(bind);
     var blended: mat3x4f;
     if DUAL_QUATERNION {
-        blended = dual_quaternion_blend(vertex, pose);
+        blended = dual_quaternion_blend();
     } else {
-        blended = linear_blend(vertex, pose);
+        blended = linear_blend();
     }
-    let position = vec4f(moved.position, 1.0) * blended;
+    let position = vec4f(morphed.position, 1.0) * blended;
     let linear_part = mat3x3f(blended[0].xyz, blended[1].xyz, blended[2].xyz);
-    var normal = moved.normal * linear_part;
+    var normal = morphed.normal * linear_part;
     var tangent = vec3f();
-    if TANGENTS { tangent = moved.tangent.xyz * linear_part; }
+    if TANGENTS { tangent = morphed.tangent.xyz * linear_part; }
 
     if UNIT_NORMALS {
         normal = unit(normal);
@@ -23,34 +21,21 @@ fn skin(bind: Vertex, vertex: u32, pose: u32) -> Vertex {
     return Vertex(position, normal, vec4f(tangent, bind.tangent.w));
 }
 
-fn morphed(bind: Vertex, vertex: u32, pose: u32) -> Vertex {
-    var moved = bind;
-    let end = first_morph(vertex + 1);
-    for (var entry = first_morph(vertex); entry < end; entry++) {
-        let weight = morph_weight(entry, pose);
-        if weight != 0.0 {  // Most targets are at rest, and their deltas are not fetched.
-            moved.position += weight * morph_position(entry);
-            moved.normal += weight * morph_normal(entry);
-        }
-    }
-    return moved;
-}
-
-fn linear_blend(vertex: u32, pose: u32) -> mat3x4f {
-    var blended = weight_of(vertex, 0) * bone_of(pose, joint_of(vertex, 0));
+fn linear_blend() -> mat3x4f {
+    var blended = weight_of(0) * bone_of(joint_of(0));
     for (var influence = 1u; influence < INFLUENCES; influence++) {
-        blended += weight_of(vertex, influence) * bone_of(pose, joint_of(vertex, influence));
+        blended += weight_of(influence) * bone_of(joint_of(influence));
     }
     return blended;
 }
 
 // A bone's rows are its rotation, its dual part and its scale. The heaviest influence has been put first.
-fn dual_quaternion_blend(vertex: u32, pose: u32) -> mat3x4f {
-    let heaviest = bone_of(pose, joint_of(vertex, 0));
-    var sum = weight_of(vertex, 0) * heaviest;
+fn dual_quaternion_blend() -> mat3x4f {
+    let heaviest = bone_of(joint_of(0));
+    var sum = weight_of(0) * heaviest;
     for (var influence = 1u; influence < INFLUENCES; influence++) {
-        let bone = bone_of(pose, joint_of(vertex, influence));
-        let weight = weight_of(vertex, influence);
+        let bone = bone_of(joint_of(influence));
+        let weight = weight_of(influence);
         let turned = select(weight, -weight, dot(bone[0], heaviest[0]) < 0.0);
         sum += mat3x4f(turned * bone[0], turned * bone[1], weight * bone[2]);
     }

@@ -5,7 +5,6 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let vertex = id.x;
     let instance = id.y;
     if vertex < launch.vertices {
-        let skinned = skin(bind_vertex(vertex), vertex, launch.first_pose + instance);
-        store_vertex(output_index(vertex, instance), skinned);
+        store_vertex(output_index(vertex, instance), skin_vertex(vertex, launch.first_pose + instance));
     }
 }

@@ -11,6 +11,23 @@ struct Influences {
 @group(0) @binding(4) var<storage> morph_table: array<u32>;
 @group(0) @binding(5) var<storage> pose_rows: array<vec4f>;  // All palettes, then all morph weights.
 
+// What `skin` is working on.
+var<private> current_vertex: u32;
+var<private> current_pose: u32;
+
+fn skin_vertex(vertex: u32, pose: u32) -> Vertex {
+    current_vertex = vertex;
+    current_pose = pose;
+    return skin(bind_vertex(vertex));
+}
+
+// The normal and the tangent are never fetched, and the compiler drops their work.
+fn skin_position(vertex: u32, pose: u32) -> vec3f {
+    current_vertex = vertex;
+    current_pose = pose;
+    return skin(Vertex(bind_position(vertex), vec3f(), vec4f())).position;
+}
+
 fn bind_position(vertex: u32) -> vec3f {
     let at = 3 * vertex;
     return vec3f(bind_positions[at], bind_positions[at + 1], bind_positions[at + 2]);
@@ -33,43 +50,42 @@ fn bind_vertex(vertex: u32) -> Vertex {
     return bind;
 }
 
-fn joint_of(vertex: u32, influence: u32) -> u32 {
+fn joint_of(influence: u32) -> u32 {
     let bit = JOINT_BITS * influence;
-    return extractBits(bind_influences[vertex].joints[bit / 32], bit % 32, JOINT_BITS);
+    return extractBits(bind_influences[current_vertex].joints[bit / 32], bit % 32, JOINT_BITS);
 }
 
-fn weight_of(vertex: u32, influence: u32) -> f32 {
+fn weight_of(influence: u32) -> f32 {
     if PACKED {
-        return f32(extractBits(bind_influences[vertex].weights[influence / 4], 8 * (influence % 4), 8)) * (1.0 / 255.0);
+        return unpack4x8unorm(bind_influences[current_vertex].weights[influence / 4] >> (8 * (influence % 4))).x;
     }
-    return bitcast<f32>(bind_influences[vertex].weights[influence]);
+    return bitcast<f32>(bind_influences[current_vertex].weights[influence]);
 }
 
-// A bone's three rows, as the matrix's columns. So `vec4f(position, 1) * bone_of(...)` moves a position.
-fn bone_of(pose: u32, joint: u32) -> mat3x4f {
-    let row = 3 * (pose * BONES + joint);
+// A bone's three rows, as the matrix's columns. So `vec4f(position, 1) * bone_of(joint)` moves a position.
+fn bone_of(joint: u32) -> mat3x4f {
+    let row = 3 * (current_pose * BONES + joint);
     return mat3x4f(pose_rows[row], pose_rows[row + 1], pose_rows[row + 2]);
 }
 
-// The morph table is sparse: a vertex has an entry only for each target that moves it. Its entries are numbered
-// from first_morph(vertex) up to first_morph(vertex + 1).
-fn first_morph(vertex: u32) -> u32 {
-    return morph_table[vertex];
+// The table is sparse: a vertex has an entry only for each target that moves it. It starts with the word at which
+// each vertex's entries begin. An entry is the target's number, the position's delta and the normal's.
+fn add_morphs(bind: Vertex) -> Vertex {
+    var morphed = bind;
+    if MORPHS {
+        let end = morph_table[current_vertex + 1];
+        for (var entry = morph_table[current_vertex]; entry < end; entry += 7) {
+            let at = current_pose * TARGETS + morph_table[entry];
+            let weight = pose_rows[MORPH_WEIGHTS_AT + at / 4][at % 4];
+            if weight != 0.0 {  // Most targets are at rest, and their deltas are not fetched.
+                morphed.position += weight * morph_delta(entry + 1);
+                morphed.normal += weight * morph_delta(entry + 4);
+            }
+        }
+    }
+    return morphed;
 }
 
-fn morph_word(entry: u32, word: u32) -> u32 {
-    return morph_table[MORPH_ENTRIES_AT + 7 * entry + word];
-}
-
-fn morph_weight(entry: u32, pose: u32) -> f32 {
-    let at = pose * TARGETS + morph_word(entry, 0);
-    return pose_rows[MORPH_WEIGHTS_AT + at / 4][at % 4];
-}
-
-fn morph_position(entry: u32) -> vec3f {
-    return bitcast<vec3f>(vec3u(morph_word(entry, 1), morph_word(entry, 2), morph_word(entry, 3)));
-}
-
-fn morph_normal(entry: u32) -> vec3f {
-    return bitcast<vec3f>(vec3u(morph_word(entry, 4), morph_word(entry, 5), morph_word(entry, 6)));
+fn morph_delta(at: u32) -> vec3f {
+    return bitcast<vec3f>(vec3u(morph_table[at], morph_table[at + 1], morph_table[at + 2]));
 }

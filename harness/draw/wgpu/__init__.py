@@ -1,0 +1,1 @@
+"""Drawing through wgpu."""
