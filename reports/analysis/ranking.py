@@ -85,6 +85,12 @@ def best_by_way(readings: Sequence[Reading]) -> dict[Way, Reading]:
     return best
 
 
+def level_with(best: Reading, readings: Sequence[Reading]) -> list[Reading]:
+    """The other kernels of its way that are as fast, and spend no more CPU time."""
+    tied = winners([reading for reading in readings if reading.way == best.way])
+    return [other for other in tied if other is not best and not is_faster(best, other, "caller")]
+
+
 def choice(readings: Sequence[Reading]) -> Choice | None:
     """The shortest step wins. Of equals, the one that spends the least CPU time, GPU time, then memory."""
     tied = winners(list(best_by_way(readings).values()))

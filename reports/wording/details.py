@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reports.analysis.ranking import best_by_way, choice, is_faster, winners
+from reports.analysis.ranking import best_by_way, choice, is_faster, level_with
 from reports.analysis.readings import SETTINGS, Metric, Reading, Readings
 from reports.results.params import Params
 from reports.wording.effects import effect_sentences
@@ -55,8 +55,7 @@ def _geometry_bound(readings: list[Reading]) -> Iterator[str]:
 
 def _ties(readings: list[Reading]) -> Iterator[str]:
     for way, best in best_by_way(readings).items():
-        tied = winners([reading for reading in readings if reading.way == way])
-        if level := [r.label for r in tied if r is not best and not is_faster(best, r, "caller")]:
+        if level := [reading.label for reading in level_with(best, readings)]:
             yield f"{listed([best.label, *level])} tie {WAY_PLACES[way]}."
 
 

@@ -1,6 +1,6 @@
 """Where to skin one job, in one sentence."""
 
-from reports.analysis.ranking import Choice, TieBreak, above_floor, best_by_way, choice, ratio
+from reports.analysis.ranking import Choice, TieBreak, above_floor, best_by_way, choice, level_with, ratio
 from reports.analysis.readings import Reading
 from reports.wording.facts import WAY_PLACES
 from reports.wording.units import counted, duration, listed, significant
@@ -17,8 +17,7 @@ def recommendation(readings: list[Reading]) -> str:
     contenders = [reading for reading in best_by_way(readings).values() if reading.can_win]
     best = found.chosen[0]
     if len(contenders) == 1:
-        place = WAY_PLACES[best.way]
-        return f"Only skinning {place} could be judged: use {best.label} there, which {_takes(best)}."
+        return _within_one_way(best, readings)
     if len(found.chosen) > 1:
         names = listed([reading.label for reading in found.chosen])
         return f"Skin {places(found)}: {names} tie, and each {_takes(best)}."
@@ -32,6 +31,13 @@ def recommendation(readings: list[Reading]) -> str:
 
 def places(found: Choice) -> str:
     return " or ".join(WAY_PLACES[reading.way] for reading in found.chosen)
+
+
+def _within_one_way(best: Reading, readings: list[Reading]) -> str:
+    level = [reading.label for reading in level_with(best, readings)]
+    outcome = f"ties with {listed(level)}" if level else "wins"
+    place = WAY_PLACES[best.way]
+    return f"Only skinning {place} could be judged, and there {best.label} {outcome}: it {_takes(best)}."
 
 
 def _takes(reading: Reading) -> str:

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from reports.analysis.statistics import difference, estimate
+from reports.analysis.statistics import difference, estimate, paired_difference
 
 
 def of(samples):
@@ -55,9 +55,28 @@ def test_the_99th_percentile_needs_enough_samples():
 
 def test_shared_rounds_cancel_drift():
     drift = {(process, turn): 10.0 * process + turn for process in range(3) for turn in range(2)}
-    paired = difference({key: value + 1 for key, value in drift.items()}, drift)
+    paired = paired_difference({key: value + 1 for key, value in drift.items()}, drift)
     assert (paired.value, paired.margin()) == pytest.approx((1, 0))
     assert difference({(0, 0): 5.0}, drift).margin() == np.inf
+
+
+def test_an_interrupted_round_does_not_move_a_paired_difference():
+    steady = dict.fromkeys(np.ndindex(4, 5), 0.0)
+    assert paired_difference(steady | {(2, 3): 9.0}, steady).value == 0
+
+
+@pytest.mark.parametrize("noisier", [1, 3, 10])
+def test_intervals_hold_together_when_one_run_is_noisier(noisier):
+    """100 unchanged cases of 3 processes. Student's pooled test gives 12% at 3 times the noise, 42% at 10."""
+    comparisons, cases = 300, 100
+    draws = np.random.default_rng(noisier).normal(size=(comparisons, cases, 2, 3)) * [[1], [noisier]]
+
+    def alarms(sides):
+        gap = difference(*({(process, 0): value for process, value in enumerate(side)} for side in sides))
+        return abs(gap.value) > gap.margin(cases)
+
+    rate = np.mean([any(map(alarms, comparison)) for comparison in draws.tolist()])
+    assert rate <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / comparisons)
 
 
 @given(st.lists(st.floats(1e-9, 1e3), min_size=1, max_size=30), st.floats(0.01, 100))

@@ -1,127 +1,185 @@
 """The verdict on made-up results whose answers are known."""
 
+import itertools
+
 import pytest
 
-from reports.analysis import roofline
-from reports.analysis.ranking import characters_within
 from reports.analysis.readings import Readings
 from reports.results.params import FLOOR
-from reports.results.schema import Bandwidth, Conditions, Probe, Profile
-from reports.wording.cautions import cautions
-from reports.wording.verdict import verdict
-from tests.reports.made_up import US, case, machine, results
+from reports.wording.verdict import remarks, verdicts
+from tests.reports.made_up import US, case, machine, piped, results, unmeasured
 
-SIZES = (1_000, 10_000, 100_000)
+GAME = "morphs+motion+packed+tangents+unit-normals"
 
 
-def said(cases, **run):
-    return "\n".join(verdict(Readings(results(cases, **run))))
+def judged(cases, **run):
+    return verdicts(Readings(results(cases, **run)))
 
 
-def drawn(kernel, caller, gpu, passes=1):
-    profiles = [
-        Profile(process=number, setup=0, latency=0, gpu=gpu * US * (1 + number / 1000)) for number in range(5)
-    ]
-    return case(
-        kernel,
-        max(caller, gpu) * US,
-        caller=caller * US,
-        extra={"profiles": profiles},
-        scenario="draw",
-        passes=passes,
+def remarked(cases, **run):
+    return " ".join(remarks(Readings(results(cases, **run))))
+
+
+def whole(verdict):
+    cells = [cell for row in verdict.ways for cell in row.values()]
+    return " ".join([verdict.title, verdict.recommendation, *cells, verdict.caption, *verdict.crossovers])
+
+
+def drawn(costs, **job):
+    """From each kernel's microseconds on the CPU and on the GPU."""
+    return [piped(kernel, cpu * US, gpu * US, scenario="draw", **job) for kernel, (cpu, gpu) in costs.items()]
+
+
+def frame(passes=1, shader="vertex-shader", pre_pass="compute", skinning=80, **job):
+    """The vertex shader adds 30 µs to a pass, and a pre-pass `skinning` once."""
+    floor = 100 * passes
+    costs = {
+        FLOOR: (10, floor),
+        "simd": (600, floor + 10),
+        shader: (20, floor + 30 * passes),
+        pre_pass: (30, floor + skinning),
+    }
+    return drawn(costs, passes=passes, **job)
+
+
+def test_the_winner_and_what_it_spends():
+    (verdict,) = judged([case("simd", 20 * US, noise=0), case("numba", 200 * US), case("vertex-shader", US)])
+    assert "simd wins: it takes 20.0 µs a step on 1 core" in verdict.recommendation
+    assert "stores nothing here, so it cannot win" in verdict.caption
+
+
+def test_the_three_ways_above_the_floor():
+    (verdict,) = judged(frame(passes=4, noise=0) + drawn({"transform-feedback": (30, 900)}, passes=4))
+    assert verdict.recommendation == (
+        "Skin in a pre-pass: compute adds 80.0 µs to an unskinned frame, "
+        "and skinning in the vertex shader adds 120 µs."
     )
-
-
-def test_the_winner_what_it_spends_and_the_budget():
-    text = said([case("simd", 20 * US, noise=0), case("numba", 200 * US), case("vertex-shader", US)])
-    assert "simd wins at 20.0 µs a step; simd spends 1 core" in text
-    assert "About 100 characters of 10,000 vertices can be skinned in 2 ms with simd" in text
-
-
-def test_a_character_that_overruns_the_budget_alone():
-    assert "Not one character of 10,000 vertices can be skinned in 2 ms" in said([case("simd", 3000 * US)])
+    assert [list(row.values()) for row in verdict.ways] == [
+        ["CPU", "simd", "600 µs", "+590 µs", "+10.0 µs", "234 KiB"],
+        ["Vertex shader", "vertex-shader", "520 µs", "+10.0 µs", "+120 µs", "none"],
+        ["Pre-pass", "compute", "480 µs", "+20.0 µs", "+80.0 µs", "234 KiB"],
+    ]
+    assert "CPU-bound, skinning in the vertex shader with vertex-shader saves 10.0 µs" in verdict.details[0]
+    assert "GPU-bound, skinning on the CPU with simd saves 70.0 µs" in verdict.details[1]
 
 
 @pytest.mark.parametrize(("noise", "other"), [(0.5, 21), (0.0001, 20.2)])
 def test_a_difference_within_the_noise_or_negligible_is_a_tie(noise, other):
-    assert " tie at" in said([case("simd", 20 * US, noise=noise), case("compute", other * US, noise=noise)])
+    cases = [case("simd", 20 * US, noise=noise), case("compute", other * US, noise=noise)]
+    assert " tie, " in judged(cases)[0].recommendation
 
 
-@pytest.mark.parametrize(
-    ("gpu", "words"),
-    [
-        (50, "the GPU overtakes the best CPU kernel between 10,000 and 100,000 vertices"),
-        (900, "is not reached by 100,000 vertices"),
-        (1, "already leads the best CPU kernel at 1,000 vertices"),
-    ],
-)
-def test_the_crossover_in_vertices(gpu, words):
-    cases = [case("simd", size * 2e-9, vertices=size) for size in SIZES]
-    assert words in said(cases + [case("compute", gpu * US, vertices=size) for size in SIZES])
+def test_a_small_share_of_a_heavy_frame_still_decides():
+    cases = drawn({FLOOR: (10, 1000), "vertex-shader": (20, 1025), "compute": (30, 1005)}, noise=0.0005)
+    (verdict,) = judged(cases)
+    assert verdict.recommendation.startswith("Skin in a pre-pass: ")
+    assert "geometry-bound" in " ".join(verdict.details)
+
+
+def test_draws_within_the_noise_of_the_floor_are_told_apart_by_what_they_spend():
+    costs = {FLOOR: (10, 500), "simd": (400, 500), "vertex-shader": (20, 503), "compute": (30, 501)}
+    (verdict,) = judged(drawn(costs, noise=0.05))
+    assert verdict.recommendation.startswith(
+        "Skin in the vertex shader: vertex-shader adds nothing measurable"
+    )
+    assert verdict.recommendation.endswith("spends less CPU time.")
+    assert {row["GPU time"] for row in verdict.ways} == {"within noise"}
+
+
+@pytest.mark.parametrize("python", [60_000, 400])
+def test_a_baseline_never_ties_by_gpu_time_or_behind_a_busy_gpu(python):
+    costs = {FLOOR: (10, 500), "python": (python, 500), "simd": (60, 500), "compute": (30, 600)}
+    (verdict,) = judged(drawn(costs))
+    assert "python" not in whole(verdict) + " ".join(verdict.details)
+
+
+def test_a_baseline_that_is_truly_the_fastest_wins():
+    assert "numba wins" in judged([case("numba", 20 * US), case("native:mine", 30 * US)])[0].recommendation
+
+
+def test_what_submission_bounds_is_said_and_given_as_a_bound():
+    (verdict,) = judged(drawn({FLOOR: (10, 1), "vertex-shader": (20, 2), "compute": (30, 2)}, noise=0))
+    assert "Submission bounds the step of vertex-shader and compute" in verdict.caption
+    assert [row["GPU time"] for row in verdict.ways[1:]] == ["≤ 20.0 µs", "≤ 30.0 µs"]
+
+
+def test_a_broken_timer_is_named():
+    assert "by the wall clock" in judged(frame(by_timer=False))[0].caption
 
 
 def test_a_software_renderer_wins_nothing():
-    cases = [case("simd", 20 * US), case("compute", US, gl="software"), case("simd", US, scenario="draw")]
-    text = said(cases, machine=machine("software"))
-    assert text.startswith("No GPU was measured")
-    assert "compute" not in text
-    assert "Draw" not in text
-
-
-def test_a_draw_has_a_winner_for_each_bound_and_a_crossover_in_passes():
-    cases = []
-    for passes in (1, 2, 4):
-        cases += [
-            drawn(FLOOR, 10, 100 * passes, passes),
-            drawn("simd", 60, 100 * passes + 1, passes),
-            drawn("vertex-shader", 20, 130 * passes, passes),
-            drawn("compute", 30, 100 * passes + 80, passes),
-        ]
-    text = said(cases)
-    assert "1 pass, if the frame is CPU-bound: vertex-shader wins, adding 10.0 µs" in text
-    assert "4 passes, if the frame is GPU-bound: simd wins" in text
-    assert "a pre-pass overtakes the vertex shader between 2 and 4 passes" in text
-    assert "compute spends 234 KiB of GPU memory a character" in said(
-        [c for c in cases if c.params.kernel != "simd"]
+    cases = [case("simd", 20 * US), case("compute", US, gl="software")]
+    cases += [case(kernel, US, scenario="draw", gl="software") for kernel in (FLOOR, "compute")]
+    cases.append(case("simd", 2 * US, scenario="draw", gl="software", profile={"stages": {"skin": 25 * US}}))
+    skin, draw = judged(cases, machine=machine("software"))
+    assert (skin.is_main, draw.is_main) == (True, False)
+    assert "compute" not in whole(skin) + whole(draw)
+    assert draw.recommendation == (
+        "No way can be recommended on a software renderer, but 2 kernels drew correctly, "
+        "and on the CPU simd skins in 25.0 µs."
     )
+    assert remarked(cases, machine=machine("software")).startswith("No GPU was measured")
 
 
-def test_a_draw_that_the_floor_explains_is_geometry_bound():
-    assert "GPU-bound: geometry-bound" in said(
-        [drawn(FLOOR, 10, 500), drawn("simd", 60, 505), drawn("compute", 30, 510)]
-    )
+def test_a_suite_leads_with_one_short_verdict_on_the_usual_frame():
+    sizes = itertools.product((1_000, 10_000, 100_000), (1, 4), (1, 256))
+    cases = [one for v, passes, crowd in sizes for one in frame(passes, vertices=v, instances=crowd)]
+    cases += [*frame(features=GAME), case("simd", US), case("simd", US, scenario="readback")]
+    found = judged(cases)
+    assert [(verdict.title, verdict.is_main) for verdict in found] == [
+        ("Draw, 10,000 vertices, 1 pass", True),
+        ("Draw, 10,000 vertices, 1 pass, game", False),
+        ("Skin, 10,000 vertices", False),
+        ("Readback, 10,000 vertices", False),
+    ]
+    assert "A pre-pass overtakes the vertex shader between 1 and 4 passes." in found[0].crossovers
+    assert len(whole(found[0]).split()) <= 170
 
 
-def test_a_case_that_pythons_calls_bound_is_labelled():
-    assert "Python's GL calls bound its time" in said(
-        [case("compute", 20 * US, profile={"call_overhead": 19 * US})]
-    )
+def test_each_job_that_the_user_asked_for_gets_a_verdict():
+    crowds = judged(frame(instances=1) + frame(instances=200), request={"instances": [1, 200]})
+    assert [(verdict.job.instances, verdict.is_main) for verdict in crowds] == [(200, True), (1, True)]
+    assert crowds[0].ways[0]["Memory"] == "45.8 MiB"
+    assert not crowds[1].crossovers  # They were given with the first.
+    features = judged(frame() + frame(features=GAME), request={"features": ["", GAME]})
+    assert [(verdict.job.features, verdict.is_main) for verdict in features] == [("", True), (GAME, True)]
+
+
+def test_of_many_jobs_the_heaviest_leads():
+    cases = [one for passes in range(1, 9) for one in frame(passes)]
+    found = judged(cases, request={"passes": list(range(1, 9))})
+    assert [verdict.job.passes for verdict in found if verdict.is_main] == [8]
+    assert [verdict.recommendation.startswith("Skin in a pre-pass") for verdict in found] == [True] * 6 + [
+        False
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("skinning", "words"),
+    [
+        (80, "OpenGL and wgpu agree"),
+        (20, "skin in the vertex shader with OpenGL, and in a pre-pass with wgpu"),
+    ],
+)
+def test_each_api_has_its_own_verdict(skinning, words):
+    cases = frame() + frame(shader="wgpu-vertex", pre_pass="wgpu-compute", skinning=skinning, api="wgpu")
+    gl, wgpu = judged(cases, machine=machine(wgpu="gpu"))
+    assert (gl.is_main, wgpu.is_main) == (True, True)
+    assert gl.title.endswith("through OpenGL")
+    assert "wgpu" not in whole(gl)
+    assert [row["Kernel"] for row in wgpu.ways] == ["simd", "wgpu-vertex", "wgpu-compute"]
+    assert words in remarked(cases, machine=machine(wgpu="gpu"))
 
 
 def test_it_says_which_sweep_changes_the_winner():
     cases = [case("simd", 20 * US), case("compute", 30 * US)]
     cases += [case("simd", 40 * US, order="shuffled"), case("compute", 30 * US, order="shuffled")]
-    text = said(cases)
+    text = " ".join(judged(cases)[0].details)
     assert "rests on authored vertex order, 4 influences, 60 bones" in text
-    assert "changes for skin, 10,000 vertices, shuffled order: compute wins" in text
+    assert "changes for skin, 10,000 vertices, shuffled order: skin in a pre-pass" in text
 
 
-def test_characters_in_a_budget():
-    assert [characters_within(seconds, {1: 2.0, 11: 12.0}) for seconds in (1, 7, 24)] == [0, 6, 22]
-
-
-def test_the_share_of_the_limit():
-    copies = [Bandwidth(seconds=[10 * US], device="cpu", bytes_moved=720_000, threads=1)]
-    copies += [Bandwidth(seconds=[US], device="cpu", bytes_moved=720_000, threads=8)]
-    readings = Readings(results([case("simd", 40 * US, noise=0)], bandwidth=copies))
-    assert roofline.share(readings.run, readings.all[0]) == pytest.approx(0.25)
-
-
-def test_each_warning_has_its_number():
-    assert cautions(results([]).skinbench) == []
-    state = Conditions(busy_cores=1.5, governor="powersave", on_battery=True, unused_gpus=["Big GPU"])
-    run = results(
-        [], machine=machine("software"), conditions=state, probe=Probe(seconds=[1, 1, 1.4, 1.4])
-    ).skinbench
-    for words in ("software renderer", "Big GPU", "1.5 of 8 cores", "powersave", "battery", "drifted by 40%"):
-        assert words in " ".join(cautions(run))
+def test_a_run_that_timed_nothing():
+    failed = [unmeasured("simd", "crashed")]
+    assert judged([], failed=failed) == []
+    assert remarked([], failed=failed) == "1 case failed, and got no time. Nothing was timed."
