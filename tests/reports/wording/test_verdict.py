@@ -149,9 +149,12 @@ def test_of_many_jobs_the_heaviest_leads():
     cases = [one for passes in range(1, 9) for one in frame(passes)]
     found = judged(cases, request={"passes": list(range(1, 9))})
     assert [verdict.job.passes for verdict in found if verdict.is_main] == [8]
-    assert [verdict.recommendation.startswith("Skin in a pre-pass") for verdict in found] == [True] * 6 + [
-        False
-    ] * 2
+    assert [verdict.job.passes for verdict in found] == list(range(8, 0, -1))
+
+
+def test_cpu_time_that_a_busy_gpu_hides_is_a_condition_of_the_advice():
+    (verdict,) = judged(frame(passes=8, noise=0))
+    assert verdict.recommendation.startswith("Skin on the CPU if it has 590 µs a frame to spare: simd adds 10.0 µs")
 
 
 @pytest.mark.parametrize(
