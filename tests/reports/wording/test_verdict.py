@@ -154,7 +154,9 @@ def test_of_many_jobs_the_heaviest_leads():
 
 def test_cpu_time_that_a_busy_gpu_hides_is_a_condition_of_the_advice():
     (verdict,) = judged(frame(passes=8, noise=0))
-    assert verdict.recommendation.startswith("Skin on the CPU if it has 590 µs a frame to spare: simd adds 10.0 µs")
+    assert verdict.recommendation.startswith(
+        "Skin on the CPU if it has 590 µs a frame to spare: simd adds 10.0 µs"
+    )
 
 
 @pytest.mark.parametrize(
