@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec.structs import replace
+
 from reports.analysis.readings import Metric, Reading, Readings
 from reports.analysis.statistics import Ratio, logarithms, paired_difference, ratio_of
 from reports.results.schema import WAYS, Way
@@ -108,7 +110,9 @@ def reference_of(readings: Readings, reading: Reading) -> Reading:
     """What a kernel's time is relative to: the user's baseline in that job, or else the winner."""
     rivals = readings.jobs.get(reading.params.job(), [reading])
     named = [rival for rival in rivals if rival.params.kernel == readings.run.baseline]
-    alike = [rival for rival in named if rival.upload == reading.upload]
+    alike = [
+        rival for rival in named if replace(rival.params, kernel=reading.params.kernel) == reading.params
+    ]
     return (alike or named or winners(rivals) or rivals)[0]
 
 

@@ -1,13 +1,17 @@
 """The verdict on made-up results whose answers are known."""
 
 import itertools
+import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from reports.analysis.readings import Readings
 from reports.results.params import FLOOR
+from reports.wording.effects import effect_tables
 from reports.wording.verdict import remarks, verdicts
-from tests.reports.made_up import US, case, machine, piped, results, unmeasured
+from tests.reports.made_up import KERNELS, US, case, machine, piped, results, unmeasured
 
 GAME = "morphs+motion+packed+tangents+unit-normals"
 
@@ -188,3 +192,31 @@ def test_a_run_that_timed_nothing():
     failed = [unmeasured("simd", "crashed")]
     assert judged([], failed=failed) == []
     assert remarked([], failed=failed) == "1 case failed, and got no time. Nothing was timed."
+
+
+TIMES = st.sampled_from([0, 1e-9, 20 * US, 21 * US, 0.5])
+CASES = st.builds(
+    piped,
+    st.sampled_from([*KERNELS, "simd", FLOOR]),
+    TIMES.filter(bool),
+    TIMES,
+    noise=st.sampled_from([0, 0.5]),
+    gl=st.sampled_from(["gpu", "gpu", "software"]),
+    scenario=st.just("draw"),
+    passes=st.sampled_from([1, 4]),
+    instances=st.sampled_from([1, 200]),
+    features=st.sampled_from(["", GAME]),
+)
+
+
+@given(st.lists(CASES, max_size=30, unique_by=lambda one: one.params), st.booleans())
+def test_any_run_gets_one_sentence_a_job_and_no_negative_time(cases, is_suite):
+    readings = Readings(results(cases, request={} if is_suite else {"passes": [1, 4]}))
+    found = verdicts(readings)
+    assert any(verdict.is_main for verdict in found) == bool(readings.all)
+    texts = remarks(readings) + [str(table.rows) for table in effect_tables(readings)]
+    for verdict in found:
+        assert ". " not in verdict.recommendation
+        assert "[software]" not in whole(verdict)
+        texts += [whole(verdict), *verdict.details]
+    assert not re.search(r"[ +]-\d|\b(nan|inf|None)\b", " ".join(texts))
