@@ -76,5 +76,6 @@ class Device(ABC):
         """Two buffers of `size` bytes that do not compress, and a function that records one copy between them."""
 
     def messages_during(self, work: Callable[[], object]) -> list[str]:
-        """The driver's remarks on speed and on where buffers live."""
+        """Do the work, and give the driver's remarks on speed and on where buffers live."""
+        work()
         return []

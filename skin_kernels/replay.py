@@ -100,6 +100,3 @@ def _store(typing: Any, address: Any, word: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(address, word), emit
-
-
-_call = call_address
