@@ -1,4 +1,4 @@
-"""Normals for a mesh that has none."""
+"""Normals and tangents for a mesh that has none."""
 
 from typing import Any
 
@@ -19,3 +19,9 @@ def smooth_normals(positions: NDArray[Any], triangles: NDArray[Any]) -> Doubles:
             sums[:, axis] += np.bincount(corner, faces[:, axis], len(positions))
     sums[~sums.any(axis=1), 1] = 1
     return normalised(sums)
+
+
+def any_tangents(normals: NDArray[Any]) -> Doubles:
+    """(V, 4), each at a right angle to its normal."""
+    least_axes = np.eye(3)[np.abs(normals).argmin(axis=1)]
+    return np.column_stack([normalised(np.cross(normals, least_axes)), np.ones(len(normals))])

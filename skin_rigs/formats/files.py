@@ -8,26 +8,28 @@ from pathlib import Path, PurePosixPath
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
 
+DIGEST_LETTERS = 12
+
 
 class Files:
     """Keeps a hash of what decides the work: the model, its buffers and its animations, but no texture."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, bytes_read: int = 0) -> None:
         self.path = path
         self._hash = hashlib.sha256()
-        self._total = 0
+        self.bytes_read = bytes_read
 
     @property
     def digest(self) -> str:
-        return self._hash.hexdigest()[:12]
+        return self._hash.hexdigest()[:DIGEST_LETTERS]
 
     def read(self, path: Path, *, hashed: bool = True) -> bytes:
         called = "" if path == self.path else f"{path.name}: "
         try:
             if not path.is_file():
                 raise ModelError(called + ("not a file" if path.exists() else "there is no such file"))
-            self._total += path.stat().st_size
-            limits.check("bytes in its files", self._total, limits.FILE_BYTES)
+            self.bytes_read += path.stat().st_size
+            limits.check("bytes in its files", self.bytes_read, limits.FILE_BYTES)
             content = path.read_bytes()
         except OSError as error:
             raise ModelError(f"{called}cannot be read: {error.strerror}") from error
@@ -35,6 +37,8 @@ class Files:
             raise ModelError(f"{called}the file is empty")
         if content.removeprefix(BOM_UTF8).startswith(b"version https://git-lfs"):
             raise ModelError(f"{called}a Git LFS pointer, not the file itself; run `git lfs pull`")
+        if path.suffix.lower().startswith(".md5") and b"\n" not in content:
+            content = content.replace(b"\r", b"\n")
         if hashed:
             self._hash.update(plain_text(content))
         return content

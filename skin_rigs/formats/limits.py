@@ -10,6 +10,9 @@ TRIANGLES = 25_000_000
 INFLUENCE_SLOTS = 100_000_000  # Vertices times the influences of the vertex with most.
 NODES = 100_000
 PARTS = 50_000
+MORPH_TARGETS = 200_000  # One that moves several primitives counts for each.
+TRACKS = 1_000_000  # Of morph weights in glTF and of joints in IQM, where a few bytes can claim many.
+BAKED_KEYS = 5_000_000  # Each is a node's whole transform at one time.
 
 
 def check(what: str, count: int, limit: int) -> None:

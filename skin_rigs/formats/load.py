@@ -1,29 +1,74 @@
-"""From a path to a rig, or to a refusal that names the file and the cause."""
+"""From paths to a rig, or to a refusal that names the file and the cause."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from skin_rigs.errors import ModelError
+from skin_rigs.formats import iqm
 from skin_rigs.formats.assimp.reader import read_with_assimp
-from skin_rigs.formats.files import Files
+from skin_rigs.formats.clip_files import add_clips_from
+from skin_rigs.formats.fbx import reader as fbx
+from skin_rigs.formats.files import DIGEST_LETTERS, Files
 from skin_rigs.formats.gltf.reader import read_gltf
+from skin_rigs.formats.inheritance import with_plain_inheritance
+from skin_rigs.formats.model import Model
 from skin_rigs.formats.repair import repaired
 from skin_rigs.rig import Rig
 
+_HINT = "give the model, and add this file to it with --clips (in Python, clips=[...])"
+
 
 def load_model(path: str | Path, clips: Sequence[Path] = ()) -> Rig:
-    if clips:
-        raise NotImplementedError("clips from other files")
     files = Files(Path(path))
+    with _naming(path):
+        model = _read(files)
+        _check_has_skin(model, files.path)
+    digest, bytes_read = files.digest, files.bytes_read
+    for clip_path in clips:
+        clip_files = Files(clip_path, bytes_read)
+        with _naming(clip_path):
+            add_clips_from(_read(clip_files), Path(_as_unicode(clip_path.name)), model)
+        digest = hashlib.sha256(f"{digest} {clip_files.digest}".encode()).hexdigest()[:DIGEST_LETTERS]
+        bytes_read = clip_files.bytes_read
+    with _naming(path):
+        return repaired(with_plain_inheritance(model), _as_unicode(files.path.name), f"model-{digest}")
+
+
+@contextmanager
+def _naming(path: str | Path) -> Iterator[None]:
     try:
-        content = files.read(files.path)
-        is_gltf = files.path.suffix.lower() in (".gltf", ".glb", ".vrm") or content.startswith(b"glTF")
         with np.errstate(all="ignore"):  # What overflows is refused as not finite.
-            model = (read_gltf if is_gltf else read_with_assimp)(files, content)
-            # A name's bytes need not be UTF-8, but the result file's must.
-            name = files.path.name.encode(errors="replace").decode()
-            return repaired(model, name, f"model-{files.digest}")
+            yield
     except ModelError as error:
         raise ModelError(f"{path}: {error}") from error
+
+
+def _read(files: Files) -> Model:
+    content, suffix = files.read(files.path), files.path.suffix.lower()
+    if suffix in (".gltf", ".glb", ".vrm") or content.startswith(b"glTF"):
+        return read_gltf(files, content)
+    if content.startswith(iqm.MAGIC):
+        return iqm.read_iqm(files, content)
+    if suffix == ".fbx" or content.startswith((fbx.MAGIC, b"; FBX")):
+        return fbx.read_fbx(files, content)
+    return read_with_assimp(files, content)
+
+
+def _check_has_skin(model: Model, path: Path) -> None:
+    if model.parts:
+        return
+    if path.suffix.lower() == ".md5anim":
+        raise ModelError(f"this is an animation; give the .md5mesh beside it, or {_HINT}")
+    if model.clips and not model.unskinned_meshes:
+        raise ModelError(f"it has no skin, only animation; {_HINT}")
+    hint = f". To use only its animation, {_HINT}" if model.clips else ""
+    raise ModelError(f"it has no skin: no mesh in its scene is bound to bones{hint}")
+
+
+def _as_unicode(name: str) -> str:
+    """A name's bytes need not be UTF-8, but the result file's must."""
+    return name.encode(errors="replace").decode()

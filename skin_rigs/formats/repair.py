@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skin_kernels import Mesh
+from skin_kernels import Mesh, MorphTarget
 from skin_kernels.mesh import MAX_BONES
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
 from skin_rigs.formats.model import Bone, Model, Part, check_finite
+from skin_rigs.formats.morphs import joined_targets, with_default_weights, with_relative_weights
 from skin_rigs.formats.skeleton import build_skeleton
 from skin_rigs.hierarchy import checked_palettes, pose
-from skin_rigs.normals import smooth_normals
+from skin_rigs.normals import any_tangents, smooth_normals
 from skin_rigs.rig import Rig, Surface
 
 _ROUNDING = 0.01  # A sum of weights further than this from 1 is worth a note. 8-bit weights come within it.
@@ -23,6 +24,7 @@ _NOTES = {
     "unweighted": "{:,} vertices have no weight. They move rigidly: in glTF with their skin's first joint, "
     "in other formats with their mesh's node.",
     "normals": "Generated normals for {:,} vertices that have none.",
+    "tangents": "Generated tangents for {:,} vertices that have none. They follow no texture.",
     "unskinned": "Left out meshes with no skin: {:,}.",
 }
 
@@ -49,13 +51,17 @@ class _Palette:
 
 
 def repaired(model: Model, name: str, identity: str) -> Rig:
-    if not model.parts:
-        raise ModelError("it has no skin: no mesh in its scene is bound to bones")
     check_size(model.parts)
     palette, counts = _Palette(), Counter(unskinned=model.unskinned_meshes)
-    parts = [_with_normals(_with_unit_weights(part, palette, counts), counts) for part in model.parts]
-    skeleton, clips = build_skeleton(model.nodes, palette.bones, model.clips)
-    notes = [note.format(counts[key]) for key, note in _NOTES.items() if counts[key]] + model.notes
+    parts = [with_default_weights(part, model.targets) for part in model.parts]
+    parts = [_with_normals(_with_unit_weights(part, palette, counts), counts) for part in parts]
+    if any(part.tangents is not None for part in parts):
+        parts = [_with_tangents(part, counts) for part in parts]
+    morphs = joined_targets(parts)
+    relative = [with_relative_weights(clip, model.targets, list(morphs)) for clip in model.clips]
+    skeleton, clips = build_skeleton(model.nodes, palette.bones, relative)
+    notes = [note.format(counts[key]) for key, note in _NOTES.items() if counts[key]]
+    notes += model.notes + model.clip_notes
     if still := [str(index) for index, clip in enumerate(clips) if clip.end == clip.start]:
         notes.append(f"Clips of no length hold a constant pose: {', '.join(still)}.")
     ends = np.cumsum([len(part.triangles) for part in parts]).tolist()
@@ -63,7 +69,8 @@ def repaired(model: Model, name: str, identity: str) -> Rig:
         Surface(end - len(part.triangles), len(part.triangles), part.colour, part.texture)
         for part, end in zip(parts, ends, strict=True)
     )
-    rig = Rig(name, identity, _joined(parts), skeleton, clips, surfaces, tuple(dict.fromkeys(notes)))
+    mesh = _joined(parts, list(morphs.values()))
+    rig = Rig(name, identity, mesh, skeleton, clips, surfaces, tuple(dict.fromkeys(notes)), model.front_yaw)
     checked_palettes(rig.mesh, pose(skeleton, None, 0.0))
     return rig
 
@@ -111,7 +118,18 @@ def _with_normals(part: Part, counts: Counter[str]) -> Part:
     return replace(part, normals=smooth_normals(part.positions, part.triangles))
 
 
-def _joined(parts: list[Part]) -> Mesh:
+def _with_tangents(part: Part, counts: Counter[str]) -> Part:
+    """Exporters write NaN where a triangle has no area in the texture, so that is no reason to refuse."""
+    tangents = np.full((len(part.positions), 4), np.nan) if part.tangents is None else part.tangents
+    tangents = tangents.astype(np.float32)
+    lacking = ~np.isfinite(tangents).all(axis=1)
+    assert part.normals is not None
+    tangents[lacking] = any_tangents(part.normals[lacking])
+    counts["tangents"] += int(lacking.sum())
+    return replace(part, tangents=tangents)
+
+
+def _joined(parts: list[Part], morphs: list[MorphTarget]) -> Mesh:
     slots = max(part.joints.shape[1] for part in parts)
     firsts = np.cumsum([0] + [len(part.positions) for part in parts], dtype=np.uint32)
 
@@ -130,4 +148,6 @@ def _joined(parts: list[Part]) -> Mesh:
         np.concatenate([widened(part.weights) for part in parts]),
         triangles=np.concatenate([p.triangles + first for p, first in zip(parts, firsts, strict=False)]),
         texcoords=np.concatenate([texcoords(part) for part in parts]),
+        tangents=None if parts[0].tangents is None else np.concatenate([part.tangents for part in parts]),
+        morphs=morphs,
     )

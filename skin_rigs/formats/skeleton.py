@@ -31,7 +31,7 @@ def build_skeleton(
     for index in filter(needed.__contains__, order):
         node = nodes[index]
         first[index] = len(kept)
-        for position, piece in enumerate([node] if node.matrix is None else _decomposed(node.matrix)):
+        for position, piece in enumerate([node] if node.matrix is None else decomposed(node.matrix)):
             kept.append(replace(piece, parent=len(kept) - 1 if position else last[node.parent]))
         last[index] = len(kept) - 1
 
@@ -71,7 +71,7 @@ def parents_first(nodes: list[Node]) -> list[int]:
     return order
 
 
-def _decomposed(matrix: Doubles) -> list[Node]:
+def decomposed(matrix: Doubles) -> list[Node]:
     check_finite("a node's matrix", matrix.astype(np.float32))
     linear, translation = matrix[:, :3], tuple(matrix[:, 3])
     scale = np.linalg.norm(linear, axis=0)

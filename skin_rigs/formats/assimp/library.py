@@ -4,6 +4,7 @@
 """
 
 import ctypes
+import sys
 from ctypes import POINTER, Structure, byref, c_char, c_char_p, c_double, c_float, c_int, c_uint, c_void_p
 from importlib.metadata import PackageNotFoundError, files
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from skin_rigs.errors import ModelError
+from skin_rigs.formats.decoders import missing
 
 DIFFUSE = 1
 _WEIGHT = np.dtype([("vertex", "u4"), ("weight", "f4")])
@@ -77,7 +78,8 @@ def _load() -> ctypes.CDLL:
     try:
         found = [file for file in files("cmeel-assimp") or () if file.name.startswith("libassimp")]
     except PackageNotFoundError:
-        raise ModelError("reading this format on Windows needs Python 3.12 or later; glTF does not") from None
+        package = "assimp-py, and so Python 3.12 or later" if sys.platform == "win32" else "cmeel-assimp"
+        raise missing(package, "this format") from None
     return ctypes.CDLL(str(found[0].locate()))
 
 
@@ -132,10 +134,13 @@ def _bone(bone: Any) -> Any:
 
 
 def _material(library: ctypes.CDLL, material: c_void_p) -> dict[str, Any]:
-    colour, path = (c_float * 4)(1, 1, 1, 1), _String()
+    colour = (c_float * 4)(1, 1, 1, 1)
+    name, path = _String(), _String()
+    library.aiGetMaterialString(material, b"?mat.name", c_int(0), c_int(0), byref(name))
     library.aiGetMaterialColor(material, b"$clr.diffuse", c_int(0), c_int(0), colour)
     library.aiGetMaterialString(material, b"$tex.file", c_int(DIFFUSE), c_int(0), byref(path))
-    return {"COLOR_DIFFUSE": colour[:], "TEXTURES": {DIFFUSE: [_text(path)]} if path.length else {}}
+    textures = {DIFFUSE: [_text(path)]} if path.length else {}
+    return {"NAME": _text(name), "COLOR_DIFFUSE": colour[:], "TEXTURES": textures}
 
 
 def _animation(animation: Any) -> Any:

@@ -6,10 +6,9 @@ import re
 from functools import cache
 from urllib.parse import unquote, unquote_to_bytes
 
-import meshopt
-
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
+from skin_rigs.formats.decoders import decoder
 from skin_rigs.formats.files import Files
 from skin_rigs.formats.gltf.schema import BufferView, Document, Meshopt, pick
 
@@ -32,6 +31,7 @@ class Buffers:
             return self._slice(view, index)
         self.charge(packed.count * packed.byte_stride)
         source = bytes(self._slice(packed, index))
+        meshopt = decoder("meshopt", "its meshopt compression")
         try:
             data = meshopt.decode_gltf_buffer(
                 source, packed.count, packed.byte_stride, packed.mode, packed.filter

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from skin_rigs.formats.gltf.accessors import Accessors
 from skin_rigs.formats.gltf.buffers import Buffers
 from skin_rigs.formats.gltf.draco import decode_all
 from skin_rigs.formats.gltf.schema import Document, Material, Primitive, TextureInfo, pick
-from skin_rigs.formats.model import Bone, Part
+from skin_rigs.formats.model import Bone, Deltas, Part
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
@@ -24,32 +25,27 @@ class Primitives:
     ) -> None:
         self._document, self._buffers, self._accessors = document, buffers, accessors
         self.lacks_textures = False
+        self._deltas = cache(self._read_deltas)
+        limits.check("morph targets", sum(len(primitive.targets) for primitive in used), limits.MORPH_TARGETS)
         claimed = sum(pick(document.accessors, p.attributes["POSITION"], "accessor").count for p in used)
         limits.check("skinned vertices", claimed, limits.VERTICES)
         views = {p.extensions.draco.buffer_view for p in used if p.extensions and p.extensions.draco}
         self._draco = decode_all({view: bytes(buffers.view(view)) for view in views})
 
-    def part(self, primitive: Primitive, bones: tuple[Bone, ...], morph_weights: list[float]) -> Part:
+    def part(self, primitive: Primitive, bones: tuple[Bone, ...], targets: range) -> Part:
+        """`targets` are its node's, in the model."""
         decoded, faces = self._decompressed(primitive)
         positions = self._accessors.read(primitive.attributes["POSITION"], "VEC3", decoded.get("POSITION"))
 
-        def attribute(name: str, kind: str, target: dict[str, int] | None = None) -> NDArray[Any]:
-            indices = target or primitive.attributes
-            if name not in indices:
+        def attribute(name: str, kind: str) -> NDArray[Any]:
+            if name not in primitive.attributes:
                 raise ModelError(f"a skinned primitive lacks {name}")
-            values = self._accessors.read(indices[name], kind, None if target else decoded.get(name))
+            values = self._accessors.read(primitive.attributes[name], kind, decoded.get(name))
             if len(values) != len(positions):
                 raise ModelError(
                     f"a primitive has {len(positions):,} positions, but {len(values):,} of {name}"
                 )
             self._buffers.charge(values.nbytes)
-            return values
-
-        def morphed(name: str) -> NDArray[Any]:
-            values = attribute(name, "VEC3")
-            for weight, target in zip(morph_weights, primitive.targets, strict=False):
-                if weight and name in target:
-                    values = values + weight * attribute(name, "VEC3", target)
             return values
 
         names = " ".join(primitive.attributes)
@@ -58,8 +54,8 @@ class Primitives:
         texcoord_set = f"TEXCOORD_{info.tex_coord if info else 0}"
         has_texcoords = texcoord_set in primitive.attributes
         return Part(
-            positions=morphed("POSITION"),
-            normals=morphed("NORMAL") if "NORMAL" in primitive.attributes else None,
+            positions=attribute("POSITION", "VEC3"),
+            normals=attribute("NORMAL", "VEC3") if "NORMAL" in primitive.attributes else None,
             texcoords=_transformed(attribute(texcoord_set, "VEC2"), info) if has_texcoords else None,
             triangles=self._triangles(primitive, len(positions))
             if faces is None
@@ -70,7 +66,39 @@ class Primitives:
             anchor=bones[0],
             colour=colour,
             texture=texture,
+            tangents=attribute("TANGENT", "VEC4") if self._has_tangents(primitive) else None,
+            morphs={
+                target: self._morph(primitive, accessors, len(positions))
+                for target, accessors in zip(targets, primitive.targets, strict=False)
+            },
         )
+
+    def _has_tangents(self, primitive: Primitive) -> bool:
+        """Some exporters write three components, which say nothing of the handedness."""
+        index = primitive.attributes.get("TANGENT")
+        return index is not None and pick(self._document.accessors, index, "accessor").type == "VEC4"
+
+    def _morph(self, primitive: Primitive, accessors: dict[str, int], vertices: int) -> Deltas:
+        normals = accessors.get("NORMAL") if "NORMAL" in primitive.attributes else None
+        deltas = self._deltas(accessors.get("POSITION"), normals, vertices)
+        self._buffers.charge(deltas.vertices.nbytes + 2 * deltas.positions.nbytes)
+        return deltas
+
+    def _read_deltas(self, positions: int | None, normals: int | None, vertices: int) -> Deltas:
+        """Only the vertices that move. Primitives often share their accessors."""
+        arrays = [
+            None if index is None else self._accessors.read(index, "VEC3") for index in (positions, normals)
+        ]
+        moved = np.zeros(0, np.intp)
+        for values in (values for values in arrays if values is not None):
+            if len(values) != vertices:
+                raise ModelError(
+                    f"a primitive has {vertices:,} positions, but a morph target of {len(values):,}"
+                )
+            self._buffers.charge(vertices)  # Bounds the time of all these searches.
+            moved = np.union1d(moved, np.flatnonzero(values.any(axis=1)))
+        moves, turns = (None if values is None else values[moved].astype(np.float32) for values in arrays)
+        return Deltas(moved, np.zeros((len(moved), 3), np.float32) if moves is None else moves, turns)
 
     def _decompressed(self, primitive: Primitive) -> tuple[dict[str, NDArray[Any]], NDArray[Any] | None]:
         if not (draco := primitive.extensions and primitive.extensions.draco):

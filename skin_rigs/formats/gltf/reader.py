@@ -1,5 +1,6 @@
 """A glTF file's default scene as a model."""
 
+import math
 from functools import cache, partial
 
 import numpy as np
@@ -12,7 +13,8 @@ from skin_rigs.formats.gltf.animations import add_clips
 from skin_rigs.formats.gltf.buffers import Buffers
 from skin_rigs.formats.gltf.container import parse
 from skin_rigs.formats.gltf.primitives import Primitives
-from skin_rigs.formats.gltf.schema import Document, Primitive, pick
+from skin_rigs.formats.gltf.schema import Document, Primitive, name_of, pick
+from skin_rigs.formats.gltf.targets import Targets
 from skin_rigs.formats.model import MISSING_TEXTURE, Bone, Model, Node
 from skin_rigs.formats.skeleton import parents_first
 
@@ -22,6 +24,9 @@ def read_gltf(files: Files, content: bytes) -> Model:
     buffers = Buffers(document, binary, files)
     accessors = Accessors(document, buffers)
     model = Model(nodes=_nodes(document))
+    if "VRM" in (document.extensions or ()):  # Avatars face -Z until VRM 1.0, whose extension is VRMC_vrm.
+        model.front_yaw = math.pi
+    targets = Targets(document, model)
     skinned = []
     for index in _default_scene(document, model.nodes):
         node = document.nodes[index]
@@ -31,14 +36,15 @@ def read_gltf(files: Files, content: bytes) -> Model:
         bound = [] if node.skin is None else [p for p in mesh.primitives if _is_skinned(document, p)]
         model.unskinned_meshes += len(bound) < len(mesh.primitives)
         # The node's own transform plays no part in skinning.
-        skinned += [(p, node.skin, mesh.weights if node.weights is None else node.weights) for p in bound]
+        own_targets = targets.of(index) if bound else range(0)
+        skinned += [(primitive, node.skin, own_targets) for primitive in bound]
         limits.check("skinned primitives", len(skinned), limits.PARTS)
     primitives = Primitives(document, buffers, accessors, [primitive for primitive, _, _ in skinned])
     bones = cache(partial(_bones, document, accessors))
-    model.parts = [primitives.part(primitive, bones(skin), weights) for primitive, skin, weights in skinned]
+    model.parts = [primitives.part(primitive, bones(skin), own) for primitive, skin, own in skinned]
     if primitives.lacks_textures:
         model.notes.append(MISSING_TEXTURE)
-    add_clips(model, document, accessors)
+    add_clips(model, document, accessors, targets)
     return model
 
 
@@ -62,7 +68,7 @@ def _nodes(document: Document) -> list[Node]:
         matrix = None if node.matrix is None else np.reshape(node.matrix, (4, 4)).T[:3]
         if matrix is not None and (matrix == np.eye(3, 4)).all():
             matrix = None  # Some exporters write the default beside the real transform.
-        nodes.append(Node(parent, matrix, node.translation, node.rotation, node.scale))
+        nodes.append(Node(parent, matrix, node.translation, node.rotation, node.scale, name_of(node)))
     return nodes
 
 

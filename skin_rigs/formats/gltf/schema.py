@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Raw, Struct, field
 
 from skin_rigs.errors import ModelError
 
@@ -110,6 +110,7 @@ class Primitive(Object):
 class Mesh(Object):
     primitives: list[Primitive]
     weights: list[float] = []
+    extras: Any = None  # By custom it holds `targetNames`.
 
 
 class Node(Object):
@@ -121,6 +122,11 @@ class Node(Object):
     rotation: Quadruple = (0.0, 0.0, 0.0, 1.0)
     scale: Triple = (1.0, 1.0, 1.0)
     weights: list[float] | None = None
+    name: Any = ""  # A name of another type is no reason to refuse.
+
+
+def name_of(node: Node) -> str:
+    return node.name if isinstance(node.name, str) else ""
 
 
 class Skin(Object):
@@ -195,3 +201,4 @@ class Document(Object):
     materials: list[Material] = []
     textures: list[Texture] = []
     images: list[Image] = []
+    extensions: dict[str, Raw] | None = None

@@ -1,0 +1,1 @@
+"""COLLADA's animation, which we read ourselves. Assimp reads the rest."""

@@ -1,0 +1,90 @@
+"""A COLLADA document, and the copy of it that Assimp gets."""
+
+import io
+import re
+import zipfile
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from skin_kernels.arrays import Doubles
+from skin_rigs.errors import ModelError
+from skin_rigs.formats import limits
+from skin_rigs.formats.model import check_finite
+
+_ANIMATION_LIBRARIES = ("library_animations", "library_animation_clips")
+
+
+class Document:
+    def __init__(self, content: bytes) -> None:
+        """Raises ElementTree.ParseError for XML that is not well formed."""
+        self.root = ElementTree.fromstring(content.lstrip())
+        for element in self.root.iter():
+            element.tag = element.tag.rpartition("}")[2]
+        self._by_id = {
+            (element.tag, element.get("id")): element for element in self.root.iterfind(".//*[@id]")
+        }
+        self.has_morphs = self.root.find("library_controllers/controller/morph") is not None
+
+    def find(self, tag: str, reference: str) -> Element | None:
+        """By an id, or by a URL within the document."""
+        name = reference.removeprefix("#")
+        return self._by_id.get((tag, name), self._by_id.get((tag, unquote(name))))
+
+    def referred(self, tag: str, reference: str) -> Element:
+        if (element := self.find(tag, reference)) is None:
+            raise ModelError(f"it refers to the {tag} {reference!r}, which it lacks")
+        return element
+
+    def for_assimp(self) -> bytes:
+        """Without animation, and without morph controllers, any of which makes Assimp refuse the file."""
+        bases = {}
+        for library in self.root.iterfind("library_controllers"):
+            for controller in library.findall("controller[morph]"):
+                bases[f"#{controller.get('id')}"] = controller.findall("morph")[0].get("source", "")
+                library.remove(controller)
+        for skin in self.root.iter("skin"):
+            skin.set("source", bases.get(skin.get("source", ""), skin.get("source", "")))
+        for instance in self.root.iter("instance_controller"):
+            if (url := instance.get("url", "")) in bases:
+                instance.tag = "instance_geometry"
+                instance.set("url", bases[url])
+        copy = Element(self.root.tag, self.root.attrib)
+        copy.extend(library for library in self.root if library.tag not in _ANIMATION_LIBRARIES)
+        return ElementTree.tostring(copy, "utf-8")
+
+
+def is_collada(content: bytes, suffix: str) -> bool:
+    return suffix in (".dae", ".zae") or b"<COLLADA" in content[:1024]
+
+
+def unzipped(content: bytes) -> bytes:
+    """The document in a .zae archive, or `content` if it is none."""
+    if not content.startswith(b"PK"):
+        return content
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        limits.check(
+            "bytes in its archive", sum(entry.file_size for entry in archive.filelist), limits.FILE_BYTES
+        )
+        names = [name for name in archive.namelist() if name.lower().endswith(".dae")]
+        if "manifest.xml" in archive.namelist():
+            stated = re.search(rb"<dae_root>\s*([^<#]*)", archive.read("manifest.xml"))
+            root = PurePosixPath(unquote(stated[1].strip())) if stated else None
+            names.sort(key=lambda name: PurePosixPath(name) != root)
+        if not names:
+            raise ModelError("its archive holds no .dae file")
+        return archive.read(names[0])
+
+
+def numbers(text: str | None) -> Doubles:
+    try:
+        values = np.array(
+            (text or "").replace(",", ".").split(), np.float64
+        )  # Some locales' exporters write 0,5.
+    except ValueError as error:
+        raise ModelError(f"a list of numbers is damaged: {error}") from error
+    check_finite("an animation or a node's transform", values)
+    return values

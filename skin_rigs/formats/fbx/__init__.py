@@ -1,0 +1,1 @@
+"""FBX, through ufbx in a process of its own."""

@@ -1,0 +1,64 @@
+"""A ufbx scene as a model. This runs in the child process."""
+
+from typing import Any
+
+import numpy as np
+
+from skin_rigs.errors import ModelError
+from skin_rigs.formats import limits
+from skin_rigs.formats.decoders import decoder
+from skin_rigs.formats.fbx.binding import held
+from skin_rigs.formats.fbx.meshes import Meshes
+from skin_rigs.formats.fbx.shapes import Shapes
+from skin_rigs.formats.fbx.takes import read_takes
+from skin_rigs.formats.model import Inheritance, Model, Node, check_finite
+
+_INHERITANCE = {
+    "NORMAL": Inheritance.PLAIN,
+    "COMPONENTWISE_SCALE": Inheritance.BY_AXIS,
+    "IGNORE_PARENT_SCALE": Inheritance.NONE,
+}
+
+
+def import_model(content: bytes) -> tuple[Model, list[str]]:
+    """The model, and the path of each part's texture that is not embedded."""
+    scene = _load(content)
+    limits.check("nodes", len(scene.nodes), limits.NODES)
+    model = Model(metres_per_unit=scene.settings.unit_meters)
+    found = [(scene.root_node, -1)]
+    for index, (node, parent) in enumerate(found):
+        model.nodes.append(_node(node, parent))
+        found += [(child, index) for child in node.children]
+    nodes = [node for node, _ in found]
+    shapes = Shapes(model)
+    meshes = Meshes(model, nodes, shapes)
+    for index, node in enumerate(nodes):
+        if node.mesh:
+            meshes.add(index)
+    shapes.add_the_rest(scene.blend_channels)
+    model.clips = read_takes(scene, nodes, shapes)
+    if len(scene.constraints) and model.clips:
+        model.clip_notes.append("Left out its constraints. Bake them into the bones' keys when you export.")
+    return model, meshes.texture_paths
+
+
+def _load(content: bytes) -> Any:
+    ufbx = decoder("ufbx", "FBX")
+    try:
+        scene = ufbx.load_memory(
+            content,
+            file_format=ufbx.FileFormat.FBX,
+            target_axes=ufbx.axes_right_handed_y_up,
+            index_error_handling=ufbx.IndexErrorHandling.CLAMP,
+        )
+    except Exception as error:  # The binding does not export its errors' base class.
+        raise ModelError(f"not an FBX model, or a damaged or truncated one: ufbx says {error}") from error
+    return held(scene)
+
+
+def _node(node: Any, parent: int) -> Node:
+    translation, rotation, scale = map(tuple, node.local_transform)
+    check_finite("a node's transform", np.array([*translation, *rotation, *scale], np.float32))
+    # The root only turns the file's axes into ours, so it reaches its children as a matrix.
+    inheritance = _INHERITANCE[node.inherit_mode.name] if parent > 0 else Inheritance.PLAIN
+    return Node(parent, None, translation, rotation, scale, node.name, inheritance)
