@@ -1,6 +1,7 @@
 """Each scenario on each real API proves its vertices and its picture, and catches each way to cheat."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -130,7 +131,7 @@ def frame_of(monkeypatch, change):
 
     def check_changed(draw, pose, previous):
         vertices = change(*draw._exact_vertices(pose, previous))
-        monkeypatch.setattr(draw.frame, "image", lambda: draw.image_of(*vertices, pose))
+        draw.frame.image = partial(draw.image_of, *vertices, pose)
         check_image(draw, pose, previous)
 
     monkeypatch.setattr(verified_case.Draw, "check_image", check_changed)
