@@ -12,6 +12,7 @@ from skin_kernels.gl.api import entry_point, gl
 from skin_kernels.gl.context import current_handle
 from skin_kernels.recording import Cell, Recording, address_of
 
+_FLUSH = gl.GL_SYNC_FLUSH_COMMANDS_BIT
 _MEMMOVE = address_of(ctypes.memmove)
 _LONGEST_WAIT_NANOSECONDS = 3_600 * 10**9
 
@@ -33,12 +34,12 @@ class Recorder:
     def submit(self, fence: Cell) -> None:
         """Send the work so far to the GPU, with a fence behind it."""
         self.glFenceSync(gl.GL_SYNC_GPU_COMMANDS_COMPLETE, 0, result=fence)
-        self.glFlush()
+        self.glClientWaitSync(fence, _FLUSH, 0)  # It does not block, and flushes unless the GPU is done already.
 
     def wait(self, fence: Cell) -> None:
         """A wait that fails leaves a GL error, which the device's `finish` raises."""
         with self.calls.waiting():
-            self.glClientWaitSync(fence, 0, _LONGEST_WAIT_NANOSECONDS)
+            self.glClientWaitSync(fence, _FLUSH, _LONGEST_WAIT_NANOSECONDS)
 
     def upload(self, values: NDArray[Any], parts: int) -> None:
         """Fill the bound copy-write buffer, in `parts` calls of about one size."""

@@ -32,13 +32,20 @@ def test_a_step_waits_for_the_one_two_before_it_and_every_fence_is_deleted(monke
     from skin_kernels.gl.context import ensure_context
     from skin_kernels.recording import address_of
 
-    made, waited, deleted = [], [], []
+    made, flushed, waited, deleted = [], [], [], []
     function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
+    waiting = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+
+    def wait(fence, flushes, nanoseconds):
+        if nanoseconds:
+            waited.append((len(made), fence))
+        elif flushes:
+            flushed.append(fence)
+
     logged = {
         "glFenceSync": function(lambda condition: made.append(len(made) + 1) or made[-1]),
-        "glClientWaitSync": function(lambda fence: waited.append((len(made), fence)) or 0),
+        "glClientWaitSync": waiting(wait),
         "glDeleteSync": function(lambda fence: deleted.append(fence) or 0),
-        "glFlush": function(lambda nothing: 0),
     }
     monkeypatch.setattr(recorder, "_address", lambda context, name: address_of(logged[name]))
     monkeypatch.setattr(device, "entry_point", lambda name: address_of(logged[name]))
@@ -46,6 +53,7 @@ def test_a_step_waits_for_the_one_two_before_it_and_every_fence_is_deleted(monke
     own.record_end_of_step(calls, 0)
     calls.end_step()
     calls.run(6)
+    assert flushed == made
     assert waited == [(3, 1), (4, 2), (5, 3), (6, 4)]
     del own, calls
     assert sorted(deleted) == made
@@ -65,8 +73,8 @@ def test_the_timer_gives_the_drivers_nanoseconds_as_seconds(device, tmp_path):
     objects.framebuffer(1024, 1024)
     gl.glViewport(0, 0, 1024, 1024)
     gl.glBindVertexArray(objects.new("VertexArrays"))
-    device.finish()
     start = time.perf_counter()
+    gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)  # llvmpipe's timer starts only in a frame that has begun.
     device.start_timer()
     gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3)
     device.stop_timer()
