@@ -1,4 +1,13 @@
-"""The two ways in which the harness refuses."""
+"""The two ways in which the harness refuses, and how a command ends."""
+
+from enum import IntEnum
+
+
+class ExitStatus(IntEnum):
+    FINE = 0
+    FAILED = 1  # A kernel was wrong, crashed or hung, or a gate tripped.
+    BAD_INPUT = 2
+    INTERRUPTED = 130
 
 
 class InputError(ValueError):

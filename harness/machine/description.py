@@ -5,18 +5,23 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from statistics import fmean
 
 import psutil
 
-from reports.results.schema import Graphics, Machine
+from reports.results.schema import Machine
 from skin_kernels.cpu.cores import available_threads
 
-_LIBRARIES = ("skinbench", "numpy", "numba", "llvmlite", "PyOpenGL", "glfw")
+_LIBRARIES = ("skinbench", "numpy", "numba", "llvmlite", "PyOpenGL", "glfw", "wgpu")
+_FLOAT_BITS = 32
+_LEAST_LAST_LEVEL_CACHE = 32 * 2**20  # Some systems do not tell of their last level.
+_BUSY_WATCH_SECONDS = 0.1
 _CPU = Path("/sys/devices/system/cpu/cpu0")
 _CGROUP = Path("/sys/fs/cgroup")
 
 
-def describe_machine(graphics: Graphics | None) -> Machine:
+def describe_machine() -> Machine:
+    """All but its GPUs."""
     from skin_kernels.cpu.simd.target import LANES
 
     versions = {"Python": platform.python_version()}
@@ -29,10 +34,9 @@ def describe_machine(graphics: Graphics | None) -> Machine:
         cores=psutil.cpu_count(logical=False) or available_threads(),
         threads=available_threads(),
         caches=caches(),
-        vector_bits=32 * LANES,
+        vector_bits=_FLOAT_BITS * LANES,
         memory_bytes=psutil.virtual_memory().total,
         system=platform.system(),
-        graphics=graphics,
         versions=versions,
     )
 
@@ -51,18 +55,24 @@ def caches() -> dict[str, int]:
 
 
 def last_level_cache() -> int:
-    return max([*caches().values(), 32 * 2**20])
+    return max([*caches().values(), _LEAST_LAST_LEVEL_CACHE])
 
 
 def available_memory() -> int:
     """Within a container's limit, where there is one."""
-    available, limit = psutil.virtual_memory().available, _read(_CGROUP / "memory.max") or ""
+    available = psutil.virtual_memory().available
+    limit = _read(_CGROUP / "memory.max") or ""
     return min(available, int(limit)) if limit.isdecimal() else available
 
 
 def busy_cores() -> float:
-    """Call it while our own processes are idle."""
-    return sum(psutil.cpu_percent(0.1, percpu=True)) / 100
+    """Of those that this process may use. Call it while our own processes are idle."""
+    percents = psutil.cpu_percent(_BUSY_WATCH_SECONDS, percpu=True)
+    process = psutil.Process()
+    if hasattr(process, "cpu_affinity"):  # macOS has none.
+        percents = [percents[core] for core in process.cpu_affinity() if core < len(percents)] or percents
+    # A container may be given less time than its cores have, and then its share of them is busy.
+    return min(len(percents), available_threads()) * fmean(percents) / 100
 
 
 def governor() -> str | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from harness.scenarios.kinds import ScenarioKind
 from reports.results.axis import Axis, Changes, Value
 from reports.results.params import AXES, DEFAULTS, Params
 from skin_kernels.features import PLAIN, Features, parse_features
@@ -22,7 +23,7 @@ class Case:
 
     @property
     def is_draw(self) -> bool:
-        return self.params.scenario == "draw"
+        return self.params.scenario == ScenarioKind.DRAW
 
     @property
     def api(self) -> str | None:

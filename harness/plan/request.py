@@ -1,120 +1,127 @@
 """What the user asked a run to measure."""
 
-import math
-from pathlib import PurePath
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
-import msgspec
-
 from harness.errors import InputError
+from harness.plan.values import check_choice, check_percent, misreading, parse_values, split_list
+from reports.results.axis import Value
+from reports.results.params import AXES
 from reports.wording.text import printable
-from skin_kernels.registry import check_name
-from skin_kernels.two_arrays import NATIVE_PREFIX
+from skin_kernels import kernel_names, registry
 
-_CHOICES = {
-    "scenarios": ("skin", "draw", "readback"),
-    "order": ("authored", "shuffled"),
-    "cache": ("warm", "cold"),
-    "upload": ("ring", "subdata"),
-    "palette": ("texture-buffer", "uniform-array", "uniform-buffer", "storage-buffer"),
-}
-_MOST = {
-    "vertices": 10_000_000,
-    "instances": 100_000,
-    "passes": 8,
-    "bones": 4_096,
-    "influences": 32,
-    "threads": 1_024,
-}
-AXES = (*_CHOICES, *_MOST)
-_MOST_SECONDS = 86_400
+DEFAULT_TIMEOUT = 120.0
+_LONGEST_TIMEOUT = 86_400
+
+Flags = Mapping[str, str | float | None]  # As typed, by name: `fail_slower` for --fail-slower.
 
 
-class Request(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """An empty axis was not given. Any axis that is given replaces the suite."""
+class Suite(StrEnum):
+    QUICK = "quick"
+    FULL = "full"
 
-    suite: str = "quick"
-    kernels: tuple[str, ...] = ()
-    character: str = ""  # Its identity.
-    clip: int | None = None
-    timeout: float = 120.0
-    scenarios: tuple[str, ...] = ()
-    vertices: tuple[int, ...] = ()
-    instances: tuple[int, ...] = ()
-    passes: tuple[int, ...] = ()
-    bones: tuple[int, ...] = ()
-    influences: tuple[int, ...] = ()
-    order: tuple[str, ...] = ()
-    cache: tuple[str, ...] = ()
-    threads: tuple[int, ...] = ()
-    upload: tuple[str, ...] = ()
-    palette: tuple[str, ...] = ()
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    suite: Suite | None = (
+        Suite.QUICK
+    )  # None stands for the product of the axes, each at its default if absent.
+    kernels: tuple[str, ...] = ()  # As `create` takes them. With none, all.
+    axes: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)  # By the axis's key.
+    timeout: float = DEFAULT_TIMEOUT
+    baseline: str | None = None  # A kernel's recorded name.
+    fail_slower: float | None = None
 
     @property
-    def has_axes(self) -> bool:
-        return any(getattr(self, axis) for axis in AXES)
+    def raced_kernels(self) -> tuple[str, ...]:
+        return self.kernels or tuple(kernel_names())
 
-    def check(self) -> None:
-        _check_choice("suite", self.suite, ("quick", "full"))
-        if not (math.isfinite(self.timeout) and 0 < self.timeout <= _MOST_SECONDS):
-            raise InputError(
-                f"--timeout must be above 0 and at most {_MOST_SECONDS:,} seconds, not {self.timeout:g}"
-            )
-        for axis, choices in _CHOICES.items():
-            for value in getattr(self, axis):
-                _check_choice(axis, value, choices)
-        for axis, most in _MOST.items():
-            for value in getattr(self, axis):
-                if not 1 <= value <= most:
-                    raise InputError(f"--{axis} must be from 1 to {most:,}, not {value:,}")
-        for kernel in self.kernels:
-            check_kernel(kernel)
-        names = [recorded_name(kernel) for kernel in self.kernels]
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise InputError(f"two libraries would both be recorded as {twice[0]}; rename one file")
+    @property
+    def is_gate(self) -> bool:
+        return self.fail_slower is not None
 
     def recorded(self) -> dict[str, Any]:
-        """For the result file, which holds no path."""
-        shareable = msgspec.structs.replace(self, kernels=tuple(map(recorded_name, self.kernels)))
-        return msgspec.json.decode(msgspec.json.encode(shareable))
+        """The flags that are not at their defaults, for the result file, which holds no path."""
+        flags = {
+            "suite": self.suite.value if self.suite and (self.suite is Suite.FULL or self.is_gate) else None,
+            "kernels": [recorded_name(kernel) for kernel in self.kernels] or None,
+            "timeout": None if self.timeout == DEFAULT_TIMEOUT else self.timeout,
+            "baseline": self.baseline,
+            "fail_slower": self.fail_slower,
+            **{axis.flag: list(self.axes[axis.key]) for axis in AXES if axis.key in self.axes},
+        }
+        return {flag: value for flag, value in flags.items() if value is not None}
 
 
-def parse_list(flag: str, text: str) -> tuple[Any, ...]:
-    """The distinct values of a flag such as `--vertices 1000,10k,1M`."""
-    items = [item.strip() for item in text.split(",") if item.strip()]
-    if not items:
-        raise InputError(f"--{flag} needs at least one value")
-    if flag in _MOST:
-        return tuple(dict.fromkeys(_count(flag, item) for item in items))
-    return tuple(dict.fromkeys(items))
+def parse_request(flags: Flags) -> Request:
+    given = {flag: str(value) for flag, value in flags.items() if value is not None}
+    axes = {axis.key: parse_values(axis, given[axis.flag]) for axis in AXES if axis.flag in given}
+    kernels = _kernels(given["kernels"]) if "kernels" in given else ()
+    raced = [recorded_name(kernel) for kernel in kernels or kernel_names()]
+    baseline = _baseline(given["baseline"], raced) if "baseline" in given else None
+    fail_slower = _fail_slower(float(given["fail_slower"]), baseline) if "fail_slower" in given else None
+    suite = Suite(check_choice("suite", given.get("suite", Suite.QUICK), list(Suite)))
+    # A gate is for every commit, so it times one job unless it is asked for more.
+    is_one_job = fail_slower is not None and "suite" not in given
+    return Request(
+        suite=None if axes or is_one_job else suite,
+        kernels=kernels,
+        axes=axes,
+        timeout=_timeout(float(given.get("timeout", DEFAULT_TIMEOUT))),
+        baseline=baseline,
+        fail_slower=fail_slower,
+    )
+
+
+def misreadings(flags: Flags) -> list[str]:
+    """A note for each flag whose counts may not be understood as they were meant."""
+    notes = [misreading(axis, str(flags[axis.flag])) for axis in AXES if flags.get(axis.flag) is not None]
+    return [printable(note) for note in notes if note]
 
 
 def recorded_name(kernel: str) -> str:
-    is_native = kernel.startswith(NATIVE_PREFIX)
-    return (
-        NATIVE_PREFIX + printable(PurePath(kernel.removeprefix(NATIVE_PREFIX)).stem) if is_native else kernel
-    )
+    return printable(registry.recorded_name(kernel))
 
 
 def check_kernel(kernel: str) -> None:
     try:
-        check_name(kernel)
+        registry.check_name(kernel)
     except ValueError as error:
         raise InputError(str(error)) from error
 
 
-def _check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"--{flag} has no {value!r}; choose from {', '.join(choices)}")
+def _kernels(text: str) -> tuple[str, ...]:
+    kernels = split_list("kernels", text)
+    for kernel in kernels:
+        check_kernel(kernel)
+    name, count = Counter(map(recorded_name, kernels)).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"two files would both be recorded as {name}; rename one")
+    return kernels
 
 
-def _count(flag: str, text: str) -> int:
-    if len(text) == 3 and text.startswith("0"):
-        raise InputError(f"--{flag}: commas separate counts, so write 10000 or 10k, not 10,000")
-    try:
-        count = float(text.lower().replace("k", "e3").replace("m", "e6"))
-    except ValueError:
-        count = math.nan
-    if not count.is_integer():
-        raise InputError(f"--{flag} takes whole numbers such as 1000, 10k or 1M, not {text!r}")
-    return int(count)
+def _baseline(wanted: str, raced: list[str]) -> str:
+    name = wanted if wanted in raced else recorded_name(wanted)
+    if name not in raced:
+        raise InputError(f"--baseline {wanted} is none of the kernels in the race: {', '.join(raced)}")
+    if len(raced) == 1:
+        raise InputError(f"--baseline needs another kernel in --kernels to compare with {name}")
+    return name
+
+
+def _fail_slower(percent: float, baseline: str | None) -> float:
+    check_percent(percent)
+    if baseline is None:
+        raise InputError("--fail-slower needs --baseline, the kernel that the others are held to")
+    return percent
+
+
+def _timeout(seconds: float) -> float:
+    if not 0 < seconds <= _LONGEST_TIMEOUT:
+        raise InputError(
+            f"--timeout must be above 0 and at most {_LONGEST_TIMEOUT:,} seconds, not {seconds:g}"
+        )
+    return seconds

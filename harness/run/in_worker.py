@@ -1,71 +1,89 @@
-"""What a kernel's worker does for the runner. A process has one bench, with the trials that are open on it."""
+"""What a kernel's worker does for the runner. The parent imports this too, so numba is imported late."""
 
 import gc
-import importlib
 import math
 import time
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from harness.errors import InputError
+import numpy as np
+
+from harness.draw.apis import apis
 from harness.machine.probe import probe_seconds
 from harness.plan.cases import Case
-from harness.scenarios.sampling import Sample
-from harness.scenarios.verified_case import Trial
+from harness.scenarios.verification import Checking
 from harness.scenarios.workload import Workload
 from reports.results.schema import Extra
-from skin_kernels import KernelUnavailable, Mesh, create
-from skin_kernels.cpu.native import load_library
-from skin_kernels.registry import BUILT_IN
-from skin_kernels.two_arrays import NATIVE_PREFIX
+from skin_kernels import KernelUnavailable, Mesh, MorphTarget
+from skin_kernels.job import BONE_SHAPE, Job
+from skin_kernels.registry import build
+from skin_kernels.spec import KernelSpec
 
-_trials: dict[Case, Trial] = {}
-_loading: list[float] = []
+if TYPE_CHECKING:
+    from harness.scenarios.sampling import Round
+    from harness.scenarios.verified_case import VerifiedCase
 
-
-def check_library(kernel: str) -> None:
-    try:
-        load_library(kernel.removeprefix(NATIVE_PREFIX))
-    except ValueError as error:
-        raise InputError(str(error)) from error
+_open_cases: dict[Case, "VerifiedCase"] = {}
+_loading_seconds: float | None = None
 
 
-def load(kernel: str, uses_gl: bool) -> None:
-    """Import and compile our own code, which no case's timeout should pay for."""
+@dataclass(frozen=True)
+class ProbedRound:
+    taken: "Round"
+    probe_seconds: float  # Around it.
+
+
+def load(spec: KernelSpec | None, jobs: Collection[Job], api_names: Collection[str]) -> None:
+    """Import and compile our own code for jobs like these, which no case's timeout should pay for."""
+    global _loading_seconds
     start = time.process_time()
-    with suppress(KernelUnavailable):  # Each case will say so.
-        if kernel in BUILT_IN:
-            with create(kernel, Mesh([[0, 0, 0]], [[0, 0, 0]], [[0]], [[1]]), 1) as tiny:
-                tiny.skin([[[[0] * 4] * 3]])
-            _loading.append(time.process_time() - start)
-        if uses_gl:
-            from skin_kernels.gl.context import ensure_context
+    if spec and spec.is_ours:
+        for job in jobs:
+            with suppress(KernelUnavailable):  # Each case will say so.
+                _skin_one_vertex(spec, job)
+            if _loading_seconds is None:
+                _loading_seconds = time.process_time() - start
+    from harness.scenarios import verified_case  # noqa: F401
 
-            ensure_context()
-            importlib.import_module("harness.scenarios.draw_scenario")
+    for name in api_names:
+        with suppress(KernelUnavailable):
+            apis()[name].open_renderer()
     gc.collect()
     gc.freeze()  # Otherwise a full collection of the libraries' objects could land in a sample.
 
 
-def open_trial(case: Case, workload: Workload) -> float:
+def open_case(case: Case, workload: Workload, checking: Checking) -> float:
     """Set up and verify, and give the time of a step."""
-    _trials[case] = Trial(case, workload)
-    return _trials[case].step_seconds
+    from harness.scenarios.verified_case import VerifiedCase
+
+    _open_cases[case] = VerifiedCase(case, workload, checking)
+    return _open_cases[case].step_seconds
 
 
-def run_round(case: Case, seconds: float) -> tuple[list[Sample], float]:
-    """The samples, and the probe's time around them."""
+def run_round(case: Case, seconds: float) -> ProbedRound:
     before = probe_seconds()
-    samples = _trials[case].stream.round(seconds)
-    return samples, math.sqrt(before * probe_seconds())
+    taken = _open_cases[case].round(seconds)
+    return ProbedRound(taken, math.sqrt(before * probe_seconds()))
 
 
 def conclude(case: Case, process: int, processor: str) -> Extra:
     try:
-        return _trials[case].conclude(process, processor, _loading[0] if _loading else None)
+        return _open_cases[case].conclude(process, processor, _loading_seconds)
     finally:
-        close_trial(case)
+        close_case(case)
 
 
-def close_trial(case: Case) -> None:
-    _trials.pop(case).close()
+def close_case(case: Case) -> None:
+    _open_cases.pop(case).close()
     gc.collect()  # A kernel in a cycle would keep its arrays.
+
+
+def _skin_one_vertex(spec: KernelSpec, job: Job) -> None:
+    up = [[0, 1, 0]]
+    joints = np.zeros((1, job.influences), int)
+    weights = np.full((1, job.influences), 1 / job.influences)
+    mesh = Mesh(up, up, joints, weights, tangents=[[1, 0, 0, 1]], morphs=[MorphTarget([0], up, up)])
+    with build(spec, mesh, job.bones, 1, job.features, {}) as kernel:
+        kernel.skin(np.tile(np.eye(*BONE_SHAPE), (1, job.bones, 1, 1)))

@@ -1,68 +1,87 @@
 """Filling in what a result file holds beside the cases: posing, bandwidth, the picture and the conditions."""
 
 import base64
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from statistics import fmean
-from typing import Any
+from typing import ParamSpec, TypeVar
 
 import msgspec
 
-from harness.machine import bandwidth as extras
-from harness.machine import description as machine
-from harness.machine import devices as gpus
-from harness.machine.survey import PATIENCE, Survey
-from harness.plan.workloads import Subject
+from harness.machine import description
+from harness.machine.adapters import faster_unused
+from harness.machine.bandwidth import time_cpu_copies, time_gpu_copies
+from harness.machine.inventory import PATIENCE, Inventory
+from harness.run.interrupts import uninterrupted
+from harness.run.posing import time_posing
+from harness.run.preparation import Preparation
 from harness.run.record import extend_series
 from harness.run.worker import Worker, WorkerFailed
 from reports.results.schema import Conditions, Run
 from skin_kernels import KernelUnavailable
 from skin_rigs.rig import Clip, Rig, triangles_of
 
+P = ParamSpec("P")
+T = TypeVar("T")
 _PICTURE_PIXELS = 300
+_POSED_CROWDS = {1, 1_000}  # Beside those of the cases.
 
 
-def add_extras(run: Run, subject: Subject, survey: Survey, crowds: Iterable[int], process: int) -> None:
-    """A part that fails leaves a note, and the run goes on."""
-    rig, graphics = subject.rig, survey.machine.graphics
-    character = run.characters[rig.identity]
-    notes, picture = list(character.notes), character.picture
-    worker = Worker(survey.environment)
+class _Attempts:
+    """Calls in a worker. One that fails leaves a note, and the run goes on."""
 
-    def attempt(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
-        nonlocal worker
-        worker = worker if worker.alive else Worker(survey.environment)
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self.notes: list[str] = []
+        self._environment = environment
+        self._worker = Worker(environment)
+
+    def attempt(self, what: str, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T | None:
+        if not self._worker.alive:
+            self._worker = Worker(self._environment)
         try:
-            return worker.call(PATIENCE, function, *arguments)
+            return self._worker.call(PATIENCE, function, *args, **kwargs)
         except (KernelUnavailable, WorkerFailed) as error:
-            notes.append(f"{what} is missing: {error}.")
+            self.notes.append(f"{what} is missing: {str(error).rstrip('.')}.")
             return None
 
-    try:
-        arguments = rig.identity, rig.skeleton, subject.clip, sorted({1, 1_000, *crowds}), process
-        posing, problems = attempt("Posing", extras.time_posing, *arguments) or ([], [])
-        copies = attempt("The copy bandwidth", extras.time_cpu_copies, process) or []
-        if graphics and graphics.kind == "gpu":
-            copies += attempt("The GPU's bandwidth", extras.time_gpu_copies, process) or []
-        if graphics and not picture and len(triangles_of(rig.mesh)):
-            picture = attempt("The picture", _picture, rig, subject.clip)
-    finally:
-        worker.close()
-    extend_series(run.posing, posing)
-    extend_series(run.bandwidth, copies)
-    notes = list(dict.fromkeys(notes + problems))
-    run.characters[rig.identity] = msgspec.structs.replace(character, notes=notes, picture=picture)
+    def close(self) -> None:
+        self._worker.close()
 
 
-def conditions(survey: Survey, busy_cores: list[float]) -> Conditions:
+def add_side_measurements(run: Run, prepared: Preparation, process: int) -> None:
+    rig, clip = prepared.workloads.rig, prepared.workloads.clip
+    inventory = prepared.inventory
+    character = run.characters[rig.identity]
+    picture = character.picture
+    crowds = sorted(_POSED_CROWDS | prepared.plan.crowds)
+    with closing(_Attempts(inventory.environment)) as worker:
+        posed = worker.attempt("Posing", time_posing, rig.identity, rig.skeleton, clip, crowds, process)
+        copies = worker.attempt("The copy bandwidth", time_cpu_copies, process) or []
+        for api, adapter in inventory.in_use.items():
+            if not adapter.is_software and any(case.api == api for case in prepared.plan.cases):
+                copies += (
+                    worker.attempt(f"The GPU's bandwidth through {api}", time_gpu_copies, api, process) or []
+                )
+        if inventory.machine.graphics and not picture and len(triangles_of(rig.mesh)):
+            picture = worker.attempt("The picture", _picture, rig, clip)
+    posing, posing_notes = posed or ([], [])
+    notes = list(dict.fromkeys([*character.notes, *worker.notes, *posing_notes]))
+    with uninterrupted():
+        extend_series(run.posing, posing)
+        extend_series(run.bandwidth, copies)
+        run.characters[rig.identity] = msgspec.structs.replace(character, notes=notes, picture=picture)
+
+
+def conditions(inventory: Inventory, busy_cores: list[float]) -> Conditions:
     return Conditions(
         busy_cores=fmean(busy_cores),
-        governor=machine.governor(),
-        on_battery=machine.on_battery(),
-        unused_gpus=gpus.faster_unused(survey.machine.graphics, survey.gpus),
+        governor=description.governor(),
+        on_battery=description.on_battery(),
+        unused_gpus=faster_unused(inventory.in_use.values(), inventory.adapters),
     )
 
 
 def _picture(rig: Rig, clip: Clip) -> str:
-    from harness.viewer.picture import portrait_png
+    from harness.viewer.picture import portrait_png  # It imports OpenGL, which only workers need.
 
     return base64.b64encode(portrait_png(rig, clip, _PICTURE_PIXELS)).decode()

@@ -1,0 +1,85 @@
+"""Choosing among the machine's GPUs. Each API, and each of its backends, lists one GPU as an adapter of its own."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from harness.errors import InputError
+from skin_kernels.device import Adapter, AdapterKind
+
+_SHORTEST_NAME = 3  # Less is an index, or would match by chance.
+# What drivers add to a GPU's name: "Mesa Intel(R) Arc (DG2)", "GeForce RTX 4060/PCIe/SSE2".
+_DECORATIONS = re.compile(r"\([^)]*\)|/.*|\bmesa\b|\bopengl engine\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class GpuChoice:
+    gpu: str | None = None  # An index into the list of adapters, or words of a name.
+    backend: str | None = None
+
+    def __bool__(self) -> bool:
+        return self.gpu is not None or self.backend is not None
+
+
+def choose(choice: GpuChoice, adapters: Sequence[Adapter]) -> dict[str, Adapter]:
+    """An adapter for each API that the choice bears on. The others keep their defaults."""
+    candidates = list(adapters) if choice.gpu is None else _of_gpu(choice.gpu, adapters)
+    if choice.backend is not None:
+        on_backend = [adapter for adapter in candidates if adapter.backend == choice.backend]
+        if not on_backend:
+            whose = "this machine's" if choice.gpu is None else "that GPU's"
+            backends = ", ".join(dict.fromkeys(adapter.backend for adapter in candidates)) or "none"
+            raise InputError(f"--backend {choice.backend} is none of {whose} backends, which are: {backends}")
+        others = [] if choice.gpu is None else candidates
+        candidates = [*sorted(on_backend, key=_rank, reverse=True), *others]
+    chosen: dict[str, Adapter] = {}
+    for adapter in candidates:
+        chosen.setdefault(adapter.api, adapter)
+    return chosen
+
+
+def is_same_gpu(one: Adapter, other: Adapter) -> bool:
+    """By their names, which is all that two APIs have in common."""
+    return _bare_name(one) == _bare_name(other)
+
+
+def faster_unused(in_use: Collection[Adapter], adapters: Sequence[Adapter]) -> list[str]:
+    """A guess from their kinds: a discrete GPU beats an integrated one, which beats software."""
+
+    def is_passed_over(adapter: Adapter) -> bool:
+        rivals = [used for used in in_use if used.api == adapter.api]
+        return bool(rivals) and _rank(adapter) > _rank(rivals[0])
+
+    return list(
+        {_bare_name(adapter): adapter.name for adapter in adapters if is_passed_over(adapter)}.values()
+    )
+
+
+def _of_gpu(wanted: str, adapters: Sequence[Adapter]) -> list[Adapter]:
+    """Every adapter of one GPU. An index's own comes first."""
+    by_index = [index for index in range(len(adapters)) if str(index) == wanted]
+    by_name = [
+        index for index, adapter in enumerate(adapters) if wanted.casefold() in adapter.name.casefold()
+    ]
+    matches = by_index or (by_name if len(wanted) >= _SHORTEST_NAME else [])
+    gpus = _identities(adapters)
+    matched = {gpus[index] for index in matches}
+    if len(matched) != 1:
+        listed = "; ".join(f"{index}: {adapter.name}" for index, adapter in enumerate(adapters)) or "none"
+        raise InputError(f"--gpu {wanted} matches {len(matched) or 'none'} of this machine's GPUs ({listed})")
+    same = [adapter for adapter, gpu in zip(adapters, gpus, strict=True) if gpu in matched]
+    return [*(adapters[index] for index in by_index), *same]
+
+
+def _identities(adapters: Sequence[Adapter]) -> list[tuple[str, int]]:
+    """Two cards of one model are told apart by their order within a backend."""
+    keys = [(adapter.api, adapter.backend, _bare_name(adapter)) for adapter in adapters]
+    return [(key[-1], keys[:index].count(key)) for index, key in enumerate(keys)]
+
+
+def _bare_name(adapter: Adapter) -> str:
+    return " ".join(_DECORATIONS.sub(" ", adapter.name).casefold().split())
+
+
+def _rank(adapter: Adapter) -> int:
+    return list(AdapterKind).index(adapter.kind)

@@ -1,0 +1,67 @@
+"""How thoroughly a run samples its cases."""
+
+import math
+from dataclasses import dataclass, replace
+
+from harness.plan.cases import Case
+from harness.plan.request import Request, Suite
+
+_FEW_CASES = 12  # So few can afford more processes and rounds.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    processes: int
+    rounds: int  # In each process.
+    round_seconds: float
+    side_processes: int = 1  # After so many of the processes, posing and bandwidth are timed too.
+    gpu_processes: int | None = None  # For the cases that use a GPU API, if they get fewer.
+    # A suite skips longer steps to keep to its own time. A step on a GPU costs more to set up and to verify.
+    longest_cpu_step: float = math.inf
+    longest_gpu_step: float = math.inf
+
+    def processes_for(self, case: Case) -> int:
+        return self.gpu_processes if case.api and self.gpu_processes else self.processes
+
+    def longest_step(self, case: Case) -> float:
+        return self.longest_gpu_step if case.api else self.longest_cpu_step
+
+
+_MANY = Sampling(processes=3, rounds=3, round_seconds=0.02)
+_FEW = Sampling(processes=4, rounds=10, round_seconds=0.012)
+# A ratio comes from the rounds that two kernels share. The shorter they are, the less drift parts the two.
+_GATE = Sampling(processes=5, rounds=30, round_seconds=0.006, side_processes=0)
+_SUITES = {
+    Suite.QUICK: Sampling(
+        processes=3, rounds=3, round_seconds=0.008, longest_cpu_step=0.12, longest_gpu_step=0.05
+    ),
+    Suite.FULL: Sampling(
+        processes=4,
+        rounds=3,
+        round_seconds=0.02,
+        side_processes=3,
+        longest_cpu_step=0.3,
+        longest_gpu_step=0.15,
+    ),
+}
+_PROCESSES_WITH_NO_GPU = {Suite.QUICK: 5, Suite.FULL: 6}
+_SOFTWARE_PROCESSES = 2
+
+
+def sampling_for(request: Request, cases: int, has_gpu: bool) -> Sampling:
+    if request.suite is None:
+        if request.is_gate:
+            return _GATE
+        return _FEW if cases <= _FEW_CASES else _MANY
+    sampling = _SUITES[request.suite]
+    if request.is_gate:
+        return replace(sampling, processes=_GATE.processes, rounds=_FEW.rounds, side_processes=0)
+    if has_gpu:
+        return sampling
+    # A software renderer's times decide nothing, and the CPU's intervals narrow with each further process.
+    return replace(
+        sampling,
+        processes=_PROCESSES_WITH_NO_GPU[request.suite],
+        gpu_processes=_SOFTWARE_PROCESSES,
+        longest_gpu_step=sampling.longest_cpu_step,
+    )

@@ -1,0 +1,59 @@
+"""The kernels in a race, by their specs. A user's kernel has to run to tell its spec, so a worker asks it."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from harness.draw.apis import apis
+from harness.errors import InputError
+from harness.plan.request import Request, recorded_name
+from harness.run.worker import Worker, WorkerFailed
+from skin_kernels import KernelUnavailable
+from skin_kernels.features import EVERY_FEATURE
+from skin_kernels.registry import BUILT_IN, spec_of
+from skin_kernels.spec import KernelSpec
+
+_LEAST_PATIENCE = 30.0  # Seconds. Loading is no case's work, so a short --timeout does not cut it off.
+
+
+@dataclass(frozen=True)
+class Entrants:
+    specs: list[KernelSpec]
+    # By name, for the kernels that did not load: what skips or fails each of their cases.
+    problems: Mapping[str, KernelUnavailable | WorkerFailed]
+
+
+def find_entrants(request: Request) -> Entrants:
+    """A file that is no kernel is bad input. An installed package's fault is not, unless the user named it."""
+    specs = []
+    problems: dict[str, KernelUnavailable | WorkerFailed] = {}
+    worker = None
+    with ExitStack() as stack:
+        for kernel in request.raced_kernels:
+            name = recorded_name(kernel)
+            if kernel in BUILT_IN:
+                specs.append(BUILT_IN[kernel])
+                continue
+            if not (worker and worker.alive):
+                worker = stack.enter_context(Worker())
+            try:
+                spec = worker.call(
+                    max(request.timeout, _LEAST_PATIENCE), _spec_of, kernel, bool(request.kernels)
+                )
+            except (KernelUnavailable, WorkerFailed) as error:
+                problems[name] = error
+                spec = KernelSpec(name, target="", features=EVERY_FEATURE)
+            specs.append(replace(spec, name=name))
+    return Entrants(specs, problems)
+
+
+def _spec_of(kernel: str, was_named: bool) -> KernelSpec:
+    try:
+        spec = spec_of(kernel)
+    except ValueError as error:
+        if was_named:
+            raise InputError(str(error)) from error
+        raise
+    if spec.api and spec.api not in apis():
+        raise KernelUnavailable(f"{spec.name} skins through {spec.api}, which is none of {', '.join(apis())}")
+    return spec

@@ -1,0 +1,71 @@
+"""A worker for each kernel, so that one's crash or hang costs the others nothing."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Concatenate, ParamSpec, TypeVar
+
+from harness.machine.inventory import PATIENCE
+from harness.plan import costs
+from harness.plan.cases import Case
+from harness.run import in_worker
+from harness.run.preparation import Preparation
+from harness.run.worker import Pending, Worker, WorkerFailed
+from skin_kernels.cpu.cores import available_threads
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_VERIFYING_MARGIN = 3  # For a machine that is slower than the forecast, or busy.
+
+
+class KernelWorkers:
+    def __init__(self, prepared: Preparation) -> None:
+        self._prepared = prepared
+        self._workers: dict[str, Worker] = {}
+        self._cases_of: dict[str, list[Case]] = defaultdict(list)
+        for case in prepared.plan.cases:
+            self._cases_of[case.params.kernel].append(case)
+
+    def is_alive(self, case: Case) -> bool:
+        worker = self._workers.get(case.params.kernel)
+        return worker is not None and worker.alive
+
+    def start(self, cases: Iterable[Case]) -> None:
+        """Those that these cases lack. It returns when all are idle, so that none disturbs a timing."""
+        kernels = dict.fromkeys(case.params.kernel for case in cases if not self.is_alive(case))
+        # One for each core at a time, so that the later ones find what the first have compiled.
+        loading: deque[tuple[str, Pending[None]]] = deque()
+        for kernel in kernels:
+            if len(loading) == available_threads():
+                self._finish_loading(*loading.popleft())
+            loading.append((kernel, self._begin_loading(kernel)))
+        while loading:
+            self._finish_loading(*loading.popleft())
+
+    def call(
+        self, function: Callable[Concatenate[Case, P], T], case: Case, /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """The time that our own verifying takes never makes a kernel count as hung."""
+        verifying = costs.verifying_seconds(self._prepared.workloads.job_of(case))
+        timeout = self._prepared.request.timeout + math.floor(_VERIFYING_MARGIN * verifying)
+        return self._workers[case.params.kernel].call(timeout, function, case, *args, **kwargs)
+
+    def close(self) -> None:
+        """`start` gives fresh ones afterwards."""
+        while self._workers:
+            self._workers.popitem()[1].close()
+
+    def _begin_loading(self, kernel: str) -> Pending[None]:
+        inventory, cases = self._prepared.inventory, self._cases_of[kernel]
+        jobs = {replace(self._prepared.workloads.job_of(case), vertices=1, instances=1) for case in cases}
+        api_names = [api for api in inventory.in_use if any(case.api == api for case in cases)]
+        self._workers[kernel] = Worker(inventory.environment)
+        plainest_first = sorted(jobs, key=lambda job: len(job.features))
+        return self._workers[kernel].send(in_worker.load, cases[0].spec, plainest_first, api_names)
+
+    def _finish_loading(self, kernel: str, loading: Pending[None]) -> None:
+        try:
+            loading.result(PATIENCE)
+        except WorkerFailed:  # Each case meets the cause again, in a worker that has loaded nothing.
+            self._workers[kernel] = Worker(self._prepared.inventory.environment)
