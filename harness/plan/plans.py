@@ -12,7 +12,7 @@ from harness.plan.cases import Case
 from harness.plan.expansion import applies, cases_of, why_not_applicable
 from harness.plan.request import Request
 from harness.plan.sampling_plans import Sampling, sampling_for
-from harness.plan.suites import Sweep, sweeps_of, why_not_in_sweep
+from harness.plan.suites import Sweep, sweeps_of, why_not_in_software, why_not_in_sweep
 from harness.plan.workloads import Workloads
 from reports.results.axis import AppliesTo
 from reports.results.params import AXES, DEFAULT_API, FLOOR, Params
@@ -68,7 +68,10 @@ def make_plan(
     not_applicable: dict[Params, str] = {}
     for sweep, spec in itertools.product(sweeps, kernels):
         for case in cases_of(spec, {**usual_apis, **sweep.axes}, workloads):
+            adapter = adapters.get(case.api or "")
             reason = why_not_in_sweep(sweep, spec)
+            if request.suite and adapter and adapter.is_software:
+                reason = why_not_in_software(request.suite, case, workloads) or reason
             if impossible := why_not_applicable(case, workloads):
                 not_applicable[case.params] = impossible
             elif reason:

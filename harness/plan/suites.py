@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from harness.plan.cases import Case
 from harness.plan.request import Suite
 from harness.plan.workloads import Workloads
 from reports.results.axis import Value
 from skin_kernels.cpu.cores import available_threads
+from skin_kernels.features import Feature
 from skin_kernels.spec import KernelSpec
 
 _SMALL_CROWD = 16
 _LARGE_CROWD = 256  # Enough to load a real GPU.
 _SLOW_SECONDS_PER_VERTEX = 1e-7
+_LARGEST_SOFTWARE_CROWD = {Suite.QUICK: 1, Suite.FULL: _SMALL_CROWD}
 _REMEDY = "ask for it with the axis flags"
 
 
@@ -38,6 +41,16 @@ def why_not_in_sweep(sweep: Sweep, spec: KernelSpec) -> str:
     return ""
 
 
+def why_not_in_software(suite: Suite, case: Case, workloads: Workloads) -> str:
+    """For a case that would run on a software renderer."""
+    is_own_size = case.size == workloads.default_size or (
+        case.params.vertices == workloads.true_vertices(workloads.default_size)
+    )
+    if is_own_size and case.params.instances <= _LARGEST_SOFTWARE_CROWD[suite]:
+        return ""
+    return f"a software renderer says nothing of a GPU, so the suite times it at one size only; {_REMEDY}"
+
+
 def _all(**axes: Sequence[Value]) -> Sweep:
     return Sweep(axes)
 
@@ -53,6 +66,9 @@ def _quick(own_size: int) -> Iterator[Sweep]:
     yield _fast(scenario=["draw", "readback"], vertices=sizes)
     yield _fast(scenario=["draw"], vertices=[own_size, 100_000], passes=[4])
     yield _fast(scenario=["skin", "draw"], instances=[_SMALL_CROWD])
+    yield _fast(scenario=["skin", "draw"], instances=[_LARGE_CROWD])
+    yield _fast(scenario=["draw"], instances=[1, _LARGE_CROWD], upload=["subdata"])
+    yield _all(scenario=["draw"], features=["game"])
 
 
 def _beyond_quick(workloads: Workloads) -> Iterator[Sweep]:
@@ -63,7 +79,11 @@ def _beyond_quick(workloads: Workloads) -> Iterator[Sweep]:
     yield _fast(scenario=["skin", "draw"], instances=[4, 64, _LARGE_CROWD, 1_000])
     yield _all(order=["shuffled"])
     yield _all(cache=["cold"])
-    yield _fast(scenario=["draw"], upload=["subdata"])
+    yield _all(order=["by-bones"])
+    yield _fast(scenario=["draw"], order=["by-bones"])
+    yield _all(features=[*Feature, "game"])
+    yield _fast(scenario=["draw"], features=list(Feature))
+    yield _fast(scenario=["skin", "draw"], instances=[_SMALL_CROWD], batch=["character"])
     palettes = ["uniform-array", "uniform-buffer", "storage-buffer"]
     yield _fast(scenario=["draw"], instances=[1, _SMALL_CROWD], palette=palettes)
     powers_of_two = [2**power for power in range((available_threads() - 1).bit_length())]
