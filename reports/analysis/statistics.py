@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from statistics import fmean, median
+from statistics import NormalDist, fmean, median
 from typing import Literal
 
 import numpy as np
@@ -17,6 +17,10 @@ import numpy as np
 CONFIDENCE = 0.95
 BATCHES = 5  # Samples with no rounds are cut into this many consecutive batches.
 P99_SAMPLES = 200  # With fewer, the 99th percentile is just the largest sample or its neighbour.
+# Three processes may agree by chance, so over many cases Student's rule alone would allow any slowdown. A
+# process's noise is therefore taken to be at most this, in logarithms, or that many times the noise seen.
+_WORST_NOISE = 0.3
+_WORST_OVER_SEEN = 3
 _WIDEST = 20.0  # A logarithm that stands for no bound at all.
 _SHORTEST = 1e-12  # Seconds. It keeps the logarithm of a time of zero finite.
 
@@ -48,10 +52,14 @@ class Mean:
     value: float
     error: float
     freedom: int
+    worst_error: float = math.inf  # What `error` may be at most, though few values make it uncertain.
 
     def margin(self, comparisons: int = 1) -> float:
         """Half the width of an interval that holds together with those of the other `comparisons`."""
-        return _student(self.freedom, comparisons) * self.error if self.freedom else math.inf
+        if not self.freedom:
+            return math.inf
+        by_worst_error = NormalDist().inv_cdf(_quantile(comparisons)) * self.worst_error
+        return min(_student(self.freedom, comparisons) * self.error, by_worst_error)
 
 
 @dataclass(frozen=True)
@@ -114,10 +122,13 @@ def mean_of(rounds: Rounds) -> Mean:
 
 
 def difference(first: Rounds, second: Rounds) -> Mean:
-    """`first` less `second`, where the two were measured apart."""
+    """`first` less `second`, where the two are logarithms of times that were measured apart."""
     a, b = mean_of(first), mean_of(second)
+    error = math.hypot(a.error, b.error)
+    usual_worst = _WORST_NOISE * math.sqrt(1 / (a.freedom + 1) + 1 / (b.freedom + 1))
+    worst_error = max(usual_worst, _WORST_OVER_SEEN * error)
     # Hsu's rule. With so few values, both Student's pooled test and Welch's fail when one side is noisier.
-    return Mean(a.value - b.value, math.hypot(a.error, b.error), min(a.freedom, b.freedom))
+    return Mean(a.value - b.value, error, min(a.freedom, b.freedom), worst_error)
 
 
 def paired_difference(first: Rounds, second: Rounds) -> Mean:
@@ -150,8 +161,13 @@ def _standard_error(values: Sequence[float]) -> float:
     return math.sqrt(sum((value - mean) ** 2 for value in values) / (count * max(count - 1, 1)))
 
 
+def _quantile(comparisons: int) -> float:
+    """Two-sided, by Bonferroni's rule."""
+    return 1 - (1 - CONFIDENCE) / (2 * comparisons)
+
+
 @cache
 def _student(freedom: int, comparisons: int) -> float:
     from scipy.special import stdtrit  # Not at the top: workers import this module and never need it.
 
-    return float(stdtrit(freedom, 1 - (1 - CONFIDENCE) / (2 * comparisons)))
+    return float(stdtrit(freedom, _quantile(comparisons)))

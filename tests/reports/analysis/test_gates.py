@@ -140,3 +140,12 @@ def test_each_upload_is_held_to_the_baselines_own():
         for upload, step in steps.items()
     ]
     assert not judge_races(Readings(results(cases, baseline="native:old")), 3).trips
+
+
+def test_a_large_slowdown_trips_among_many_noisy_cases():
+    def suite(seed, slowdown):
+        times = US * np.random.default_rng(seed).lognormal(0, 0.1, (150, 3, 1, 1))
+        times[0] *= slowdown
+        return results([case("simd", own, vertices=size) for size, own in enumerate(times, 1)])
+
+    assert all(trips(suite(seed + 1, 5), suite(seed, 1)) for seed in range(5))

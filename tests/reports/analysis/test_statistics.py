@@ -65,11 +65,11 @@ def test_an_interrupted_round_does_not_move_a_paired_difference():
     assert paired_difference(steady | {(2, 3): 9.0}, steady).value == 0
 
 
-@pytest.mark.parametrize("noisier", [1, 3, 10])
-def test_intervals_hold_together_when_one_run_is_noisier(noisier):
+@pytest.mark.parametrize(("noise", "noisier"), [(0.01, 1), (0.01, 3), (0.01, 10), (0.05, 10), (0.3, 1)])
+def test_intervals_hold_together_when_one_run_is_noisier(noise, noisier):
     """100 unchanged cases of 3 processes. Student's pooled test gives 12% at 3 times the noise, 42% at 10."""
     comparisons, cases = 300, 100
-    draws = np.random.default_rng(noisier).normal(size=(comparisons, cases, 2, 3)) * [[1], [noisier]]
+    draws = np.random.default_rng(noisier).normal(0, noise, (comparisons, cases, 2, 3)) * [[1], [noisier]]
 
     def alarms(sides):
         gap = difference(*({(process, 0): value for process, value in enumerate(side)} for side in sides))
