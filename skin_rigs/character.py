@@ -1,9 +1,11 @@
 """The library's face: a loaded character, posed and skinned for any number of times in one call."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +15,13 @@ from skin_kernels.arrays import Doubles, Floats, real_array
 from skin_rigs import hierarchy
 from skin_rigs.errors import ModelError
 from skin_rigs.morphing import morph_weights
-from skin_rigs.rig import Clip, Rig
-from skin_rigs.skinning import Skinner
+from skin_rigs.rig import Clip, Rig, Skeleton
+from skin_rigs.skinning import skin_frames
 
+if TYPE_CHECKING:
+    from skin_rigs.compiled_poser import CompiledPoser
+
+_CLIPS_KEPT_READY = 16
 FileName = str | os.PathLike[str]
 ClipChoice = str | int | Clip | None
 
@@ -29,7 +35,6 @@ class Character:
 
     def __init__(self, rig: Rig) -> None:
         self.rig = rig  # For skinbench's own commands. Its layout may change in any release.
-        self._skinner = Skinner(rig.mesh, rig.skeleton.bones)
 
     @property
     def mesh(self) -> Mesh:
@@ -58,16 +63,25 @@ class Character:
 
     def pose(self, clip: ClipChoice, times: ArrayLike) -> Floats:
         """A palette for each time: (len(times), bones, 3, 4)."""
-        palettes = hierarchy.pose(self.rig.skeleton, self._clip(clip), _seconds(times))
-        return hierarchy.checked_palettes(self.mesh, palettes)
+        chosen, seconds = self._clip(clip), _seconds(times)
+        if len(seconds) <= 1:  # Not worth the second that numba takes to start.
+            return hierarchy.checked_palettes(self.mesh, hierarchy.pose(self.rig.skeleton, chosen, seconds))
+        palettes = _poser(self.rig.skeleton, chosen).pose(seconds)
+        hierarchy.check_reach(self.mesh, palettes)
+        return palettes
 
     def morph_weights(self, clip: ClipChoice, times: ArrayLike) -> Floats:
         """(len(times), len(mesh.morphs)), as kernels take them. `mesh` holds the file's default weights already."""
         return morph_weights(self.rig, self._clip(clip), _seconds(times))
 
-    def skin(self, clip: ClipChoice, times: ArrayLike, kernel: str = "simd") -> tuple[Floats, Floats]:
-        """Positions and normals with the clip's morphs, each (len(times), V, 3), the caller's to keep."""
-        return self._skinner.skin(kernel, self.pose(clip, times), self.morph_weights(clip, times))
+    def skin(
+        self, clip: ClipChoice, times: ArrayLike, kernel: str = "simd", *, out: Sequence[Floats] | None = None
+    ) -> tuple[Floats, Floats]:
+        """Positions and normals with the clip's morphs, each (len(times), V, 3), the caller's to keep.
+
+        `out` is a pair of such arrays to fill.
+        """
+        return skin_frames(kernel, self.mesh, self.pose(clip, times), self.morph_weights(clip, times), out)
 
     def _clip(self, wanted: ClipChoice) -> Clip | None:
         if wanted is None or isinstance(wanted, Clip):
@@ -86,6 +100,13 @@ def load(path: FileName, clips: Iterable[FileName] | FileName | None = ()) -> Ch
 
     files = [clips] if isinstance(clips, str | os.PathLike) else clips or ()
     return Character(load_model(Path(path), [Path(file) for file in files]))
+
+
+@lru_cache(_CLIPS_KEPT_READY)
+def _poser(skeleton: Skeleton, clip: Clip | None) -> "CompiledPoser":
+    from skin_rigs.compiled_poser import CompiledPoser
+
+    return CompiledPoser(skeleton, clip)
 
 
 def _seconds(times: ArrayLike) -> Doubles:

@@ -32,10 +32,19 @@ def pose(skeleton: Skeleton, clip: Clip | None, times: ArrayLike, *, root_space:
 
 def checked_palettes(mesh: Mesh, palettes: Doubles) -> Floats:
     """The palettes as kernels take them, if the mesh stays well within float32 under them."""
-    reach = 1.0 + max(float(np.abs(values).max()) for values in (mesh.positions, mesh.normals))
-    if not float(np.abs(palettes).max(initial=0)) * reach < _LARGEST_COORDINATE:
-        raise ModelError("its transforms are too large: the posed mesh overflows float32")
+    check_reach(mesh, palettes)
     return aligned_copy(palettes)
+
+
+def check_reach(mesh: Mesh, palettes: NDArray[Any]) -> None:
+    reach = 1.0 + max(_largest(mesh.positions), _largest(mesh.normals))
+    if not _largest(palettes) * reach < _LARGEST_COORDINATE:
+        raise ModelError("its transforms are too large: the posed mesh overflows float32")
+
+
+def _largest(values: NDArray[Any]) -> float:
+    """In size, or NaN if any is. It makes no copy."""
+    return float(np.maximum(values.max(initial=0), -values.min(initial=0)))
 
 
 def looped(clip: Clip, elapsed: ArrayLike) -> Doubles:

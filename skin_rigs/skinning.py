@@ -1,27 +1,69 @@
-"""Skinning many frames with any kernel, into arrays that the caller keeps."""
+"""Skinning many frames with any kernel, straight into the arrays that the caller keeps."""
 
-from skin_kernels import Mesh, create
-from skin_kernels.arrays import Floats, aligned_zeros
+from collections.abc import Sequence
+
+import numpy as np
+
+from skin_kernels import CpuKernel, Mesh, create
+from skin_kernels.arrays import ALIGNMENT, Floats, aligned_copy
 from skin_kernels.features import Feature
+from skin_kernels.job import Job
+from skin_kernels.outputs import Outputs
 from skin_kernels.registry import spec_of
 from skin_rigs.morphing import morphed
 
+_GPU_VERTICES_AT_A_TIME = 2**20  # Well within any device's largest buffer.
 
-class Skinner:
-    def __init__(self, mesh: Mesh, bones: int) -> None:
-        self._mesh, self._bones = mesh, bones
 
-    def skin(self, name: str, palettes: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        shape = len(palettes), self._mesh.vertices, 3
-        positions, normals = aligned_zeros(shape), aligned_zeros(shape)
-        if weights.any() and Feature.MORPHS not in spec_of(name).features:
-            for frame in range(len(palettes)):
-                with create(name, morphed(self._mesh, weights[frame]), self._bones) as kernel:
-                    kernel.skin(palettes[frame, None])
-                    kernel.read(out=(positions[frame, None], normals[frame, None]))
-        elif len(palettes):
-            features = [Feature.MORPHS] if weights.any() else []
-            with create(name, self._mesh, self._bones, len(palettes), features=features) as kernel:
-                kernel.skin(palettes, weights if features else None)
-                kernel.read(out=(positions, normals))
-        return positions, normals
+def skin_frames(
+    name: str, mesh: Mesh, palettes: Floats, weights: Floats, out: Sequence[Floats] | None = None
+) -> tuple[Floats, Floats]:
+    """Positions and normals for each frame's palette and morph weights, both of them checked already."""
+    spec, frames = spec_of(name), len(palettes)
+    if out is None:
+        out = Outputs(Job.of(mesh, palettes.shape[1], frames)).arrays
+    positions, normals = _checked(out, (frames, mesh.vertices, 3))
+    morphs_itself = Feature.MORPHS in spec.features or not weights.any()
+    batch = max(frames if spec.api is None else _GPU_VERTICES_AT_A_TIME // mesh.vertices, 1)
+    if not morphs_itself:
+        batch = 1
+    for first in range(0, frames, batch):
+        span = slice(first, first + batch)
+        own = positions[span], normals[span]
+        if morphs_itself:
+            _skin(name, mesh, palettes[span], weights[span] if weights[span].any() else None, own)
+        else:
+            _skin(name, morphed(mesh, weights[first]), palettes[span], None, own)
+    return positions, normals
+
+
+def _skin(
+    name: str, mesh: Mesh, palettes: Floats, weights: Floats | None, out: tuple[Floats, Floats]
+) -> None:
+    more = {} if weights is None else {"morph_weights": aligned_copy(weights)}
+    features = [Feature.MORPHS] if more else []
+    if not _is_aligned(palettes):
+        palettes = aligned_copy(palettes)
+    with create(name, mesh, palettes.shape[1], len(palettes), features=features) as kernel:
+        if isinstance(kernel, CpuKernel) and all(map(_is_aligned, out)):
+            kernel.skin_into(palettes, *out, **more)
+        else:
+            kernel.skin(palettes, **more)
+            kernel.read(out=out)
+
+
+def _is_aligned(array: Floats) -> bool:
+    return array.flags.c_contiguous and array.ctypes.data % ALIGNMENT == 0
+
+
+def _checked(out: Sequence[Floats], shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    fitting = [
+        array
+        for array in out
+        if isinstance(array, np.ndarray)
+        and (array.shape, array.dtype) == (shape, np.float32)
+        and array.flags.writeable
+    ]
+    if not len(fitting) == len(out) == 2 or np.shares_memory(*fitting):
+        raise ValueError(f"out must be two separate, writable float32 arrays of the shape {shape}")
+    return fitting[0], fitting[1]

@@ -1,99 +1,104 @@
 """`skinbench skin`, `inspect` and `view`."""
 
+import io
 import math
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from harness.cli.output import check_output, writing
-from harness.errors import InputError
+from harness.cli.output import check_output, write_file
+from harness.cli.posing import PoseFlags, posed
+from harness.errors import InputError, WrongResult
 from harness.plan.request import check_kernel
 from harness.poses.crowd import benchmark_clip
 from harness.poses.humanoid import build_humanoid
 from harness.poses.statistics import bones_per_block, influence_counts
 from harness.run.worker import Worker, WorkerFailed
-from harness.scenarios.scenario import checked_error
+from harness.scenarios.diagnosis import Mismatch, describe_mismatch, describe_stray_store
 from reports.wording.text import printable
-from skin_kernels import KernelUnavailable, Mesh, create
-from skin_kernels.arrays import Doubles, Floats
-from skin_rigs import ModelError, hierarchy, load, two_frame
-from skin_rigs.rig import Clip, Rig, triangles_of
+from skin_kernels import KernelUnavailable, Mesh
+from skin_kernels.accuracy import TOLERANCE, vertex_errors
+from skin_kernels.arrays import Floats
+from skin_kernels.features import PLAIN, Feature
+from skin_kernels.job import Job
+from skin_kernels.outputs import Outputs
+from skin_kernels.pose import Pose
+from skin_kernels.registry import spec_of
+from skin_rigs import load
+from skin_rigs.rig import triangles_of
+from skin_rigs.skinning import skin_frames
+
+__all__ = ["PoseFlags", "inspect_model", "skin_model", "view_model"]
 
 _SCREENSHOT_PIXELS = 800
 _SKIN_SECONDS = 600.0
-
-
-@dataclass(frozen=True)
-class PoseFlags:
-    clip: str | None
-    time: float
-    method: str
-    loop: bool
-    fade_to: str | None
-    fade: float
-    root_space: bool
+_FAR_FROM_UNIT = 1.25  # As a factor, either way. Blending alone shortens the median normal by far less.
 
 
 def skin_model(model: Path, flags: PoseFlags, kernel: str, out: Path, clips: Sequence[Path] = ()) -> int:
     check_kernel(kernel)
-    if not math.isfinite(flags.time):
-        raise InputError(f"--time must be a finite number of seconds, not {flags.time}")
-    if not 0 <= flags.fade <= 1:
-        raise InputError(f"--fade must be from 0 to 1, not {flags.fade:g}")
-    if flags.method not in ("hierarchy", "two-frame"):
-        raise InputError(f"--method has no {flags.method!r}; choose from hierarchy, two-frame")
+    flags.check()
     with Worker() as worker:  # It starts while the model loads.
-        rig = load(model, clips).rig
-        palettes = _palettes(rig, flags)
-        check_output(out, ".npz", [model])
+        hero = load(model, clips)
+        pose = posed(hero, flags)
+        check_output(out, ".npz", [model, *clips])
         try:
-            positions, normals = worker.call(_SKIN_SECONDS, _skin, kernel, rig.mesh, palettes)
+            positions, normals = worker.call(_SKIN_SECONDS, _verified_skin, kernel, hero.mesh, pose)
         except KernelUnavailable as error:
             raise InputError(f"{kernel} cannot run here: {error}") from error
         except WorkerFailed as error:
-            print(f"skinbench: {printable(f'{kernel} failed: {error}')}", file=sys.stderr)
+            for line in f"skinbench: {kernel} failed: {error}".splitlines():
+                print(printable(line), file=sys.stderr)
             return 1
-    with writing(out), out.open("wb") as file:
-        np.savez(file, positions=positions[0], normals=normals[0])
-    _print([*(f"Note: {note}" for note in rig.notes), f"Wrote {rig.mesh.vertices:,} vertices to {out}"])
+    triangles, archive = triangles_of(hero.mesh), io.BytesIO()
+    np.savez(archive, positions=positions, normals=normals, triangles=triangles)
+    write_file(out, archive.getvalue())
+    notes = hero.notes + _normals_notes(normals)
+    if out.suffix.lower() != ".npz":
+        notes.append(
+            f"{out.name} is a NumPy .npz archive (a zip), whatever its suffix says; numpy.load reads it."
+        )
+    written = (
+        f"Wrote {hero.mesh.vertices:,} vertices to {out}, with their normals and {len(triangles):,} triangles"
+    )
+    _print([*(f"Note: {note}" for note in notes), written])
     return 0
 
 
 def inspect_model(model: Path, clips: Sequence[Path] = ()) -> None:
-    rig = load(model, clips).rig
-    mesh, counts = rig.mesh, influence_counts(rig.mesh)
-    _print(
-        [
-            f"{rig.name} ({rig.identity})",
-            f"Vertices: {mesh.vertices}",
-            f"Triangles: {len(triangles_of(mesh))}",
-            f"Bones: {rig.skeleton.bones}",
-            f"Bones per block of 16 vertices: {bones_per_block(mesh.joints, mesh.weights):.1f}",
-            f"Influences: up to {max(counts)} a vertex",
-            *(
-                f"  {number}: {count} vertices ({count / mesh.vertices:.0%})"
-                for number, count in counts.items()
-            ),
-            f"Clips: {len(rig.clips) or 'none, so benchmarks use generated poses'}",
-            *(
-                f"  {n}: {clip.name or '(no name)'}, {clip.start:.3g} to {clip.end:.3g} s"
-                for n, clip in enumerate(rig.clips)
-            ),
-            f"Repairs and omissions: {len(rig.notes) or 'none'}",
-            *(f"  {note}" for note in rig.notes),
-        ]
-    )
+    hero = load(model, clips)
+    mesh, counts = hero.mesh, influence_counts(hero.mesh)
+    lines = [
+        f"{hero.rig.name} ({hero.rig.identity})",
+        f"Vertices: {mesh.vertices}",
+        f"Triangles: {len(triangles_of(mesh))}",
+        f"Tangents: {'none' if mesh.tangents is None else 'yes'}",
+        f"Morph targets: {len(mesh.morphs) or 'none'}",
+        f"Bones: {hero.bones}",
+        f"Bones per block of 16 vertices: {bones_per_block(mesh.joints, mesh.weights):.1f}",
+        f"Influences: up to {max(counts)} a vertex",
+    ]
+    lines += [
+        f"  {number}: {count} vertices ({count / mesh.vertices:.0%})" for number, count in counts.items()
+    ]
+    lines.append(f"Clips: {len(hero.clips) or 'none, so benchmarks use generated poses'}")
+    for index, name in enumerate(hero.clips):
+        start, end = hero.span(index)
+        lines.append(f"  {index}: {name or '(no name)'}, {start:.3g} to {end:.3g} s")
+    lines.append(f"Repairs and omissions: {len(hero.notes) or 'none'}")
+    _print(lines + [f"  {note}" for note in hero.notes])
 
 
 def view_model(
     model: Path | None, screenshot: Path | None, clip: str | None, kernel: str, clips: Sequence[Path] = ()
 ) -> None:
     check_kernel(kernel)
+    if clips and not model:
+        raise InputError("--clips needs a model to add them to")
     rig = load(model, clips).rig if model else build_humanoid()
-    first_clip = _clip(rig, clip) or benchmark_clip(rig, None)[0]
+    first_clip = benchmark_clip(rig, None)[0] if clip is None else rig.clips[rig.clip_index(clip)]
     if not len(triangles_of(rig.mesh)):
         raise InputError(f"{model}: it has no triangles to draw")
     _print([f"Note: {note}" for note in rig.notes])
@@ -102,9 +107,7 @@ def view_model(
             from harness.viewer.picture import portrait_png
 
             check_output(screenshot, ".png")
-            picture = portrait_png(rig, first_clip, _SCREENSHOT_PIXELS, kernel)
-            with writing(screenshot):
-                screenshot.write_bytes(picture)
+            write_file(screenshot, portrait_png(rig, first_clip, _SCREENSHOT_PIXELS, kernel))
             _print([f"Wrote {screenshot}"])
         else:
             from harness.viewer.window import show
@@ -119,44 +122,31 @@ def _print(lines: list[str]) -> None:
         print(printable(line))
 
 
-def _clip(rig: Rig, wanted: str | None) -> Clip | None:
-    return None if wanted is None else rig.clips[rig.clip_index(wanted)]
-
-
-def _palettes(rig: Rig, flags: PoseFlags) -> Floats:
-    clips = [_clip(rig, flags.clip), *([] if flags.fade_to is None else [_clip(rig, flags.fade_to)])]
-    times = [
-        float(hierarchy.looped(clip, flags.time - clip.start)) if clip and flags.loop else flags.time
-        for clip in clips
-    ]
-    try:
-        with np.errstate(all="ignore"):
-            return hierarchy.checked_palettes(rig.mesh, _posed(rig, clips, times, flags))
-    except (ModelError, np.linalg.LinAlgError) as error:
-        raise InputError(f"{rig.name} cannot be posed so: {error}") from error
-
-
-def _posed(rig: Rig, clips: list[Clip | None], times: list[float], flags: PoseFlags) -> Doubles:
-    if flags.method == "hierarchy":
-        poses = [
-            hierarchy.sample_clip(rig.skeleton, clip, time) for clip, time in zip(clips, times, strict=True)
+def _normals_notes(normals: Floats) -> list[str]:
+    length = float(np.median(np.linalg.norm(normals.astype(np.float64), axis=1)))
+    if length and abs(math.log(length)) > math.log(_FAR_FROM_UNIT):
+        return [
+            f"The normals are far from unit length, about {length:.3g}: skinning gives them the model's scale "
+            "and does not renormalise. Normalise them before you use them."
         ]
-        local = hierarchy.cross_fade(poses[0], poses[1], flags.fade) if poses[1:] else poses[0]
-        return hierarchy.palettes_of(rig.skeleton, local, root_space=flags.root_space)
-    baked = [two_frame.bake(rig.skeleton, clip, root_space=flags.root_space) for clip in clips]
-    if not all(clip.rigid for clip in baked):
-        raise ModelError("its bones scale, and a two-frame keyframe holds no scale")
-    frames = list(map(two_frame.sample, baked, times))
-    return two_frame.palettes_of(two_frame.blend(frames[0], frames[-1], flags.fade))
+    return []
 
 
-def _skin(name: str, mesh: Mesh, palettes: Floats) -> tuple[Floats, Floats]:
+def _verified_skin(name: str, mesh: Mesh, pose: Pose) -> tuple[Floats, Floats]:
+    """Runs in the worker. The reference morphs the mesh itself, whether or not the kernel does."""
+    bones = pose.palettes.shape[1]
+    job = Job.of(mesh, bones, 1, frozenset({Feature.MORPHS}) if mesh.morphs else PLAIN)
+    outputs, given = Outputs(job).mark_unwritten(), pose.copy()
     try:
-        kernel = create(name, mesh, palettes.shape[1])
+        positions, normals = skin_frames(name, mesh, given.palettes, given.morph_weights, outputs.arrays)
     except ValueError as error:  # A library that is missing, or lacks a symbol.
         raise InputError(str(error)) from error
-    with kernel:
-        kernel.skin(palettes)
-        outputs = kernel.read()
-        checked_error(kernel, palettes, *outputs)
-    return outputs
+    if stray := describe_stray_store(outputs):
+        raise WrongResult(stray)
+    errors = vertex_errors(job, mesh, pose, outputs.arrays, may_renormalise=spec_of(name).may_renormalise)
+    if max(own.max() for own in errors) > TOLERANCE:
+        mismatch = Mismatch(
+            mesh, pose, previous_pose=pose, nudged_bone=-1, outputs=outputs, errors=errors, right_steps=0
+        )
+        raise WrongResult(describe_mismatch(mismatch, None))
+    return positions[0], normals[0]

@@ -10,7 +10,7 @@ from typing import TypeVar
 from skin_rigs.errors import ModelError
 from skin_rigs.formats.conventions import Conversion
 from skin_rigs.formats.model import Model, Target
-from skin_rigs.formats.skeleton import parents_first
+from skin_rigs.formats.skeleton import parents_first, with_ancestors
 
 T = TypeVar("T")
 _MOST_NAMES = 80
@@ -30,7 +30,7 @@ def add_clips_from(source: Model, path: Path, model: Model) -> None:
     if not source.clips:
         raise ModelError("it has no clips")
     bones = {bone.node for skin in {part.bones for part in model.parts} for bone in skin}
-    skeleton = _with_ancestors(model, bones | {part.anchor.node for part in model.parts})
+    skeleton = with_ancestors(model.nodes, bones | {part.anchor.node for part in model.parts})
     nodes = _matched_nodes(source, model, skeleton)
     targets = _matched_targets(source.targets, model.targets)
     animated = list(dict.fromkeys(track.node for clip in source.clips for track in clip.tracks))
@@ -71,17 +71,9 @@ def add_clips_from(source: Model, path: Path, model: Model) -> None:
     model.clip_notes += [f"{path.name}: {note}" for note in notes + conversion.notes + source.clip_notes]
 
 
-def _with_ancestors(model: Model, nodes: set[int]) -> set[int]:
-    found = set(nodes)
-    for index in reversed(parents_first(model.nodes)):
-        if index in found:
-            found.add(model.nodes[index].parent)
-    return found - {-1}
-
-
 def _matched_nodes(source: Model, model: Model, skeleton: set[int]) -> dict[int, int]:
     """From the source's nodes to the model's. Namesakes pair up in order, bones before other nodes."""
-    moving = _with_ancestors(source, {track.node for clip in source.clips for track in clip.tracks})
+    moving = with_ancestors(source.nodes, {track.node for clip in source.clips for track in clip.tracks})
     theirs = sorted(parents_first(source.nodes), key=lambda node: node not in moving)
     ours = sorted(parents_first(model.nodes), key=lambda node: node not in skeleton)
     matches: dict[int, int] = {}

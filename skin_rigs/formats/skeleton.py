@@ -20,15 +20,11 @@ def build_skeleton(
     nodes: list[Node], bones: list[Bone], clips: list[Clip]
 ) -> tuple[Skeleton, tuple[Clip, ...]]:
     """The nodes that move a bone, parents first, and the clips renumbered to match."""
-    order = parents_first(nodes)
-    needed = {bone.node for bone in bones}
-    for index in reversed(order):
-        if index in needed:
-            needed.add(nodes[index].parent)
+    needed = with_ancestors(nodes, {bone.node for bone in bones})
     kept: list[Node] = []
     # A sheared matrix takes two nodes. Tracks drive the first; children and bones hang from the last.
     first, last = {}, {-1: -1}
-    for index in filter(needed.__contains__, order):
+    for index in filter(needed.__contains__, parents_first(nodes)):
         node = nodes[index]
         first[index] = len(kept)
         for position, piece in enumerate([node] if node.matrix is None else decomposed(node.matrix)):
@@ -69,6 +65,14 @@ def parents_first(nodes: list[Node]) -> list[int]:
     if len(order) < len(nodes):
         raise ModelError(f"its nodes form a cycle, at or above node {min({*range(len(nodes))} - {*order})}")
     return order
+
+
+def with_ancestors(nodes: list[Node], chosen: set[int]) -> set[int]:
+    found = set(chosen)
+    for index in reversed(parents_first(nodes)):
+        if index in found:
+            found.add(nodes[index].parent)
+    return found - {-1}
 
 
 def decomposed(matrix: Doubles) -> list[Node]:

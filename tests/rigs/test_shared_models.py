@@ -26,14 +26,14 @@ def test_expected_positions(shared, name):
         ("assimp/WusonSMD.smd", "texture is missing"),
         ("assimp/anim_test.x", "has no node"),
         ("assimp/animation_with_skeleton.fbx", "Renormalised"),
-        ("assimp/huesitos.fbx", "cubic curves"),
+        ("assimp/huesitos.fbx", "Renormalised"),
         ("assimp/library_animation_clips.dae", ""),
         ("characters/Knight.glb", "meshes with no skin"),
         ("characters/RobotExpressive.glb", "animated morph"),
         ("ufbx/blender_293_half_skinned_7400_binary.fbx", "no weight"),
         ("ufbx/max_transformed_skin_7500_binary.fbx", ""),
         ("ufbx/maya_dq_weights_7500_binary.fbx", "dual quaternions"),
-        ("ufbx/maya_transformed_skin_7700_binary.fbx", ""),
+        ("ufbx/maya_transformed_skin_7700_binary.fbx", "own node is animated"),
     ],
 )
 def test_it_loads_with_its_note_and_can_be_benchmarked(shared, name, note):
@@ -49,7 +49,6 @@ def test_it_loads_with_its_note_and_can_be_benchmarked(shared, name, note):
     ("name", "cause"),
     [
         ("khronos/InterpolationTest.glb", "no skin"),
-        ("ufbx/maya_game_sausage_6100_binary_combined.fbx", "old format version"),
     ],
 )
 def test_it_is_refused_with_the_cause(shared, name, cause):

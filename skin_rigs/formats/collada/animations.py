@@ -1,5 +1,6 @@
 """COLLADA's animations as clips."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from skin_rigs.rig import Clip
 _TARGET = re.compile(
     r"(?P<path>.*?)(?:\.(?P<member>X|Y|Z|ANGLE)|\((?P<i>\d{1,2})\)(?:\((?P<j>\d)\))?)?", re.S
 )
+_ROUNDING = 1e-4
 _MEMBERS = ("X", "Y", "Z", "ANGLE")
 
 
@@ -60,6 +62,9 @@ class _Animations:
         name = clip.get("name") or clip.get("id") or ""
         start = float([*numbers(clip.get("start")), 0.0][0])
         end = max(start, float([*numbers(clip.get("end")), _span(channels)[1]][0]))
+        first, last = _span(channels)
+        if first == 0 and start > 0 and math.isclose(last, end - start, rel_tol=_ROUNDING):
+            return _Range(name, channels, 0.0, last, 0.0)  # Godot's exporter has moved the keys to 0 already.
         if start:
             self._notes.append(
                 f"The animation clip {name!r} has the range {start:.4g} to {end:.4g} s in the file. "

@@ -12,6 +12,7 @@ from skin_rigs.formats.fbx.meshes import Meshes
 from skin_rigs.formats.fbx.shapes import Shapes
 from skin_rigs.formats.fbx.takes import read_takes
 from skin_rigs.formats.model import Inheritance, Model, Node, check_finite
+from skin_rigs.formats.skeleton import with_ancestors
 
 _INHERITANCE = {
     "NORMAL": Inheritance.PLAIN,
@@ -37,9 +38,20 @@ def import_model(content: bytes) -> tuple[Model, list[str]]:
             meshes.add(index)
     shapes.add_the_rest(scene.blend_channels)
     model.clips = read_takes(scene, nodes, shapes)
+    if _moves_meshes_alone(model):
+        model.notes.append(
+            "A skinned mesh's own node is animated. The mesh follows only its bones here; Maya moves it by both."
+        )
     if len(scene.constraints) and model.clips:
         model.clip_notes.append("Left out its constraints. Bake them into the bones' keys when you export.")
     return model, meshes.texture_paths
+
+
+def _moves_meshes_alone(model: Model) -> bool:
+    bones = with_ancestors(model.nodes, {bone.node for part in model.parts for bone in part.bones})
+    own = with_ancestors(model.nodes, {part.anchor.node for part in model.parts}) - bones
+    tracks = (track for clip in model.clips for track in clip.tracks if track.node in own)
+    return any(not np.allclose(track.values, track.values[0]) for track in tracks)
 
 
 def _load(content: bytes) -> Any:
