@@ -60,7 +60,8 @@ class Commands:
     So any stage can add to it, and any can be left out of a replay.
     """
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, is_software: bool) -> None:
+        self._is_software = is_software
         self.connection = connection
         self.encoder = Cell(address(lib.wgpuDeviceCreateCommandEncoder(handle(connection.gpu), ffi.NULL)))
         self._submissions = [Cell() for _ in range(FRAMES_IN_FLIGHT + 1)]
@@ -86,6 +87,10 @@ class Commands:
     def submit(self, calls: Recording, submission: Cell | None = None) -> None:
         finished = Cell()
         record(calls, "CommandEncoderFinish", self.encoder, None, result=finished)
+        if (
+            self._is_software
+        ):  # lavapipe waits for earlier work inside a submission, where it would count as ours.
+            self.wait(calls)
         queue = self.connection.sound_queue
         record(calls, "QueueSubmitForIndex", queue, 1, finished.address, result=submission)
         record(calls, "CommandBufferRelease", finished)

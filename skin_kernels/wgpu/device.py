@@ -25,7 +25,7 @@ class WgpuDevice(Device):
         self.adapter = candidate.description
         self.connection = Connection(candidate.adapter, lower_limits or {})
         self.gpu = self.connection.gpu
-        self.commands = Commands(self.connection)
+        self.commands = Commands(self.connection, self.adapter.is_software)
         self.memory = Memory(self.commands)
         self._timer = Timer(self.commands, self.memory) if TIMESTAMPS in self.gpu.features else None
 
