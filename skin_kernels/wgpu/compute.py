@@ -7,13 +7,16 @@ from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.recording import Recording
 from skin_kernels.wgpu.commands import Range
-from skin_kernels.wgpu.inputs import GROUP
+from skin_kernels.wgpu.inputs import Inputs
 from skin_kernels.wgpu.kernel import WgpuKernel
 from skin_kernels.wgpu.mapping import record_read
 from skin_kernels.wgpu.memory import Usage
 from skin_kernels.wgpu.parts import Binding, Launches, Part, Stages
 from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
 from skin_kernels.wgpu.stored import StoredVertices
+from skin_kernels.wgpu.user_shader import UserShader
+
+GROUP = 64  # Invocations in a workgroup: whole waves on every GPU.
 
 
 class WgpuComputeKernel(WgpuKernel):
@@ -25,7 +28,9 @@ class WgpuComputeKernel(WgpuKernel):
             skinning.record("SetPipeline", self.pipeline)
             for launch in self.launches.at(turn):
                 launch.bind(skinning)
-                skinning.record("DispatchWorkgroups", -(-launch.vertices // GROUP), launch.instances, 1)
+                skinning.record(
+                    "DispatchWorkgroups", -(-launch.vertices // self.group_size), launch.instances, 1
+                )
 
     def record_readback(self, calls: Recording, host: Outputs, turn: int) -> None:
         commands = self.device.commands
@@ -39,18 +44,17 @@ class WgpuComputeKernel(WgpuKernel):
     def mark_unwritten(self) -> None:
         self.stored.mark_unwritten()
 
-    def _most_groups(self) -> int:
-        return self.device.gpu.limits["max-compute-workgroups-per-dimension"]
-
-    def _set_up(self, file: str | None) -> None:
-        gpu, constants = self.device.gpu, constants_text(self.inputs.constants)
+    def _set_up(self, users: UserShader | None) -> None:
+        gpu, group = self.device.gpu, {"GROUP": GROUP}
+        self.group_size = users.group_size(group) if users else GROUP
+        most_groups = gpu.limits["max-compute-workgroups-per-dimension"]
+        self.inputs = Inputs(self.device, self.job, self.mesh, most_groups * self.group_size, most_groups)
         self.stored = StoredVertices(self.device, self.job)
         self.launches = Launches(self.device, self.job, self.inputs.parts, self.batch, self._bindings)
-        if file:
-            shader = Shader.around(file, constants)
-        else:
-            shader = Shader(
-                constants + shader_text("vertex_formats", "inputs", "blend", "outputs", "compute")
+        shader = Shader(constants_text(self.inputs.constants | group), users)
+        if not users:
+            shader = shader.followed_by(
+                shader_text("vertex_formats", "inputs", "blend", "outputs", "compute")
             )
         layout = gpu.create_pipeline_layout(bind_group_layouts=[self.launches.layout])
         with shader.compiled(self.device.connection) as module:

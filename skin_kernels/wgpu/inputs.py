@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from skin_kernels.features import Feature
 from skin_kernels.gpu_kernel import Batch
 from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, Job
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.mesh import Mesh
+from skin_kernels.morph_tables import MorphTables
 from skin_kernels.pose import Pose
 from skin_kernels.recording import Recording
 from skin_kernels.wgpu import streams
@@ -16,7 +16,6 @@ from skin_kernels.wgpu.parts import BINDING_LIMIT, Binding, Part, batches, runs,
 from skin_kernels.wgpu.shader import job_constants
 from skin_kernels.wgpu.stored import vertices_in_a_binding
 
-GROUP = 64  # Invocations in a workgroup: whole waves on every GPU.
 _ROW_BYTES = 4 * FLOAT_BYTES
 _FIRST_BINDING = 1
 
@@ -24,26 +23,27 @@ _FIRST_BINDING = 1
 class Inputs:
     """The mesh has buffers for each span of vertices, and the poses one for each block of instances."""
 
-    def __init__(self, device: WgpuDevice, job: Job, mesh: Mesh, most_groups: int) -> None:
-        """`most_groups` limits a part's instances, and its vertices in groups."""
-        self._most_groups = most_groups
+    def __init__(
+        self, device: WgpuDevice, job: Job, mesh: Mesh, most_vertices: int, most_instances: int
+    ) -> None:
+        """The last two are what one dispatch or draw can take."""
         self._device = device
         self._job = job
         self._words = streams.VertexWords.of(job)
-        morphs = streams.MorphEntries(job, mesh)
-        self._spans = self._split_vertices(morphs)
-        blocks = self._split_instances()
+        self.influence_bytes = FLOAT_BYTES * (self._words.joints + self._words.weights)  # Of one vertex.
+        morphs = MorphTables.of(mesh) if job.targets else None
+        self._spans = self._split_vertices(morphs, most_vertices)
+        blocks = self._split_instances(most_instances)
         self.parts = [Part(block, span) for block in blocks for span in self._spans]
         self._mesh_buffers = {span: self._upload_span(mesh, morphs, span) for span in self._spans}
         poses = steps_kept(job) * len(blocks[0])
         self._morph_weights_at = poses * job.bones * BONE_BYTES
         size = -(-poses * job.pose_bytes_per_instance // _ROW_BYTES) * _ROW_BYTES
-        self._pose_buffers = {block: device.memory.buffer(size) for block in blocks}
+        self.pose_buffers = {block: device.memory.buffer(size) for block in blocks}
 
     @property
     def constants(self) -> dict[str, int | bool]:
         return job_constants(self._job) | {
-            "GROUP": GROUP,
             "DIRECTION_WORDS": self._words.directions,
             "JOINT_BITS": 8 * self._job.joint_bytes,
             "JOINT_WORDS": self._words.joints,
@@ -60,14 +60,14 @@ class Inputs:
             )
 
     def bindings(self, part: Part, stages: int) -> list[Binding]:
-        buffers = *self._mesh_buffers[part.vertices], self._pose_buffers[part.instances]
+        buffers = *self._mesh_buffers[part.vertices], self.pose_buffers[part.instances]
         return [
             Binding(number, Range.whole(own), stages) for number, own in enumerate(buffers, _FIRST_BINDING)
         ]
 
     def record_upload(self, calls: Recording, pose: Pose, turn: int, batch: Batch) -> None:
         job, write = self._job, self._device.commands.write
-        for block, buffer in self._pose_buffers.items():
+        for block, buffer in self.pose_buffers.items():
             for instances in batches(block, batch):
                 own = slice(instances.start, instances.stop)
                 first = Part(block, self._spans[0]).first_pose(instances.start, turn, job)
@@ -76,26 +76,26 @@ class Inputs:
                     offset = self._morph_weights_at + first * job.targets * FLOAT_BYTES
                     write(calls, buffer, offset, pose.morph_weights[own])
 
-    def _split_vertices(self, morphs: streams.MorphEntries) -> list[range]:
+    def _split_vertices(self, morphs: MorphTables | None, most: int) -> list[range]:
         job, limits = self._job, self._device.gpu.limits
-        widest = FLOAT_BYTES * max(self._words.directions, self._words.joints + self._words.weights)
+        widest = max(FLOAT_BYTES * self._words.directions, self.influence_bytes)
         self._device.memory.require(BINDING_LIMIT, widest, "a vertex's influences take {} bytes")
         length = min(
             job.vertices,
             limits[BINDING_LIMIT] // widest,
             vertices_in_a_binding(self._device, job),
-            self._most_groups * GROUP,
+            most,
         )
         while True:
             spans = runs(job.vertices, length)
-            largest = max(morphs.table_bytes(span) for span in spans)
+            largest = max(streams.morph_table_bytes(morphs, span) for span in spans) if morphs else 0
             if length == 1:
                 self._device.memory.require(BINDING_LIMIT, largest, "a vertex's morphs take {} bytes")
             if largest <= limits[BINDING_LIMIT]:
                 return spans
             length = -(-length // 2)
 
-    def _split_instances(self) -> list[range]:
+    def _split_instances(self, most: int) -> list[range]:
         job, limits = self._job, self._device.gpu.limits
         pose_bytes = steps_kept(job) * job.pose_bytes_per_instance
         self._device.memory.require(
@@ -104,17 +104,17 @@ class Inputs:
         length = min(
             (limits[BINDING_LIMIT] - _ROW_BYTES) // pose_bytes,
             max(1, vertices_in_a_binding(self._device, job) // job.vertices),
-            self._most_groups,
+            most,
         )
         return runs(job.instances, length)
 
-    def _upload_span(self, mesh: Mesh, morphs: streams.MorphEntries, span: range) -> list[Any]:
+    def _upload_span(self, mesh: Mesh, morphs: MorphTables | None, span: range) -> list[Any]:
         job, memory, own = self._job, self._device.memory, slice(span.start, span.stop)
         buffers = [
             memory.buffer_of(mesh.positions[own]),
             memory.buffer_of(streams.directions(job, mesh, own)),
             memory.buffer_of(streams.influences(job, mesh, own)),
         ]
-        if job.has(Feature.MORPHS):
-            return [*buffers, memory.buffer_of(morphs.table(span))]
+        if morphs:
+            return [*buffers, memory.buffer_of(streams.morph_table(morphs, span))]
         return [*buffers, memory.buffer(_ROW_BYTES)]

@@ -7,13 +7,17 @@ from typing import ClassVar
 
 from skin_kernels.gpu_kernel import Batch, GpuKernel
 from skin_kernels.mesh import Mesh
+from skin_kernels.morph_tables import morph_bytes
+from skin_kernels.spec import Way
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.inputs import Inputs
+from skin_kernels.wgpu.user_shader import UserShader
 
 
 class WgpuKernel(GpuKernel):
     api = "wgpu"
     device: WgpuDevice
+    inputs: Inputs
     _gpu_attributes: ClassVar[tuple[str, ...]]  # wgpu frees an object with its last reference.
 
     def __init__(
@@ -30,8 +34,15 @@ class WgpuKernel(GpuKernel):
         self.device = WgpuDevice.open()
         with self.device.in_use():
             self.device.memory.require("max-buffer-size", self.job.buffer_bytes, "the outputs take {} bytes")
-            self.inputs = Inputs(self.device, self.job, self.mesh, self._most_groups())
-            self._set_up(file)
+            self._set_up(UserShader.read(file) if file else None)
+
+    def bytes_moved(self) -> int:
+        job = self.job
+        stored = 0 if self.way is Way.VERTEX_SHADER else job.output_bytes_per_vertex
+        each_vertex = job.output_bytes_per_vertex + self.inputs.influence_bytes + stored
+        return job.instances * (
+            job.vertices * each_vertex + job.pose_bytes_per_instance + morph_bytes(job, self.mesh)
+        )
 
     def close(self) -> None:
         super().close()
@@ -39,12 +50,7 @@ class WgpuKernel(GpuKernel):
             vars(self).pop(name, None)
 
     @abstractmethod
-    def _most_groups(self) -> int:
-        """Along each axis of a dispatch or a draw."""
-
-    @abstractmethod
-    def _set_up(self, file: str | None) -> None:
-        """`file` is the user's shader."""
+    def _set_up(self, users: UserShader | None) -> None: ...
 
     def _using_device(self, doing: str) -> AbstractContextManager[object]:
         return self.device.in_use()

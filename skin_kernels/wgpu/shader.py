@@ -1,22 +1,19 @@
 """WGSL has no preprocessor, so a shader is several files and the job's constants, joined."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from skin_kernels.features import Feature
 from skin_kernels.job import Job
-from skin_kernels.user_files import shader_source
 from skin_kernels.wgpu.connection import Connection, WgpuError
 from skin_kernels.wgpu.native import ffi, handle, lib, wrap_shader_module
+from skin_kernels.wgpu.user_shader import UserShader
 
 # wgpu adds bounds checks and loop counters for the web's sake. An engine that ships leaves them out, as OpenGL does.
 _NO_RUNTIME_CHECKS = 0
-_PLACE = re.compile(r"wgsl:(\d+):(\d+)")
 
 
 def shader_text(*names: str, package: str | None = __package__) -> str:
@@ -48,12 +45,7 @@ class Shader:
     """The order of declarations does not matter in WGSL. So a user's text goes first, and keeps its line numbers."""
 
     own_text: str
-    user_text: str = ""
-    user_file: str | None = None
-
-    @classmethod
-    def around(cls, file: str, own_text: str) -> "Shader":
-        return cls(own_text, shader_source(file), Path(file).name)
+    users: UserShader | None = None
 
     def followed_by(self, text: str) -> "Shader":
         return replace(self, own_text=f"{self.own_text}\n{text}")
@@ -62,29 +54,22 @@ class Shader:
     def compiled(self, connection: Connection) -> Iterator[Any]:
         """The module, to make pipelines from. An error in either is a ValueError, if the shader is a user's."""
         try:
-            yield _module(connection, f"{self.user_text}\n{self.own_text}")
+            yield _module(connection, f"{self.users.text}\n{self.own_text}" if self.users else self.own_text)
             connection.check()
         except WgpuError as error:
-            if self.user_file is None or connection.is_lost:
+            if self.users is None or connection.is_lost:
                 raise
-            message = self._syntax_error(connection) or str(error)
-            raise ValueError(
-                f"{self.user_file} does not compile:\n{_PLACE.sub(self._place, message)}"
-            ) from None
+            # After an unclosed bracket of the user's, the parser stumbles only in our text.
+            raise self.users.compile_error(_syntax_error(connection, self.users.text) or str(error)) from None
 
-    def _syntax_error(self, connection: Connection) -> str | None:
-        """Of the user's text alone. After an unclosed bracket, the parser would stumble only in ours."""
-        try:
-            _module(connection, self.user_text)
-        except WgpuError as error:
-            if "parsing error: expected" in str(error):
-                return str(error)
-        return None
 
-    def _place(self, found: re.Match[str]) -> str:
-        if int(found[1]) > self.user_text.count("\n") + 1:
-            return f"the code that skinbench adds to {self.user_file}"
-        return f"{self.user_file}:{found[1]}:{found[2]}"
+def _syntax_error(connection: Connection, text: str) -> str | None:
+    try:
+        _module(connection, text)
+    except WgpuError as error:
+        if "parsing error: expected" in str(error):
+            return str(error)
+    return None
 
 
 def _module(connection: Connection, text: str) -> Any:

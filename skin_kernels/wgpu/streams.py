@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from skin_kernels.features import Feature
 from skin_kernels.job import FLOAT_BYTES, Job
 from skin_kernels.mesh import Mesh
+from skin_kernels.morph_tables import MorphTables
 from skin_kernels.packed import pack_directions, pack_weights
 
 Words = NDArray[np.uint32]
@@ -54,31 +55,18 @@ def influences(job: Job, mesh: Mesh, vertices: slice) -> Words:
     return np.hstack([_whole_words(joints), _whole_words(weights)])
 
 
-class MorphEntries:
-    """An entry for each vertex of each target, sorted by vertex."""
+def morph_table_bytes(morphs: MorphTables, vertices: range) -> int:
+    entries = int(morphs.starts[vertices.stop] - morphs.starts[vertices.start])
+    return FLOAT_BYTES * (len(vertices) + 1 + _MORPH_WORDS * entries)
 
-    def __init__(self, job: Job, mesh: Mesh) -> None:
-        vertices = [np.zeros(0, np.uint32)]
-        entries = [np.zeros((0, _MORPH_WORDS), np.uint32)]
-        for number, target in enumerate(mesh.morphs[: job.targets]):
-            normals = np.zeros_like(target.positions) if target.normals is None else target.normals
-            deltas = np.hstack([target.positions, normals]).view(np.uint32)
-            vertices.append(target.vertices)
-            entries.append(np.column_stack([np.full(len(deltas), number, np.uint32), deltas]))
-        moved = np.concatenate(vertices)
-        by_vertex = np.argsort(moved, kind="stable")
-        self._vertices = moved[by_vertex]
-        self._entries = np.concatenate(entries)[by_vertex]
 
-    def table_bytes(self, vertices: range) -> int:
-        first, end = np.searchsorted(self._vertices, [vertices.start, vertices.stop])
-        return FLOAT_BYTES * (len(vertices) + 1 + _MORPH_WORDS * int(end - first))
-
-    def table(self, vertices: range) -> Words:
-        """The word at which each vertex's entries begin, the end of the last, and then the entries."""
-        starts = np.searchsorted(self._vertices, np.arange(vertices.start, vertices.stop + 1))
-        words = len(starts) + _MORPH_WORDS * (starts - starts[0])
-        return np.concatenate([words.astype(np.uint32), self._entries[starts[0] : starts[-1]].ravel()])
+def morph_table(morphs: MorphTables, vertices: range) -> Words:
+    """The word at which each vertex's entries begin, the end of the last, and then the entries."""
+    starts = morphs.starts[vertices.start : vertices.stop + 1]
+    own = slice(starts[0], starts[-1])
+    deltas = morphs.deltas[own, :, :3].view(np.uint32)
+    entries = np.column_stack([morphs.targets[own], deltas[:, 0], deltas[:, 1]])
+    return np.concatenate([len(starts) + _MORPH_WORDS * (starts - starts[0]), entries.ravel()])
 
 
 def _whole_words(rows: NDArray[Any]) -> Words:

@@ -8,11 +8,13 @@ from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.recording import Recording
 from skin_kernels.spec import Way
+from skin_kernels.wgpu.inputs import Inputs
 from skin_kernels.wgpu.kernel import WgpuKernel
 from skin_kernels.wgpu.parts import Binding, Launches, Part, Stages
 from skin_kernels.wgpu.render_pass import DEPTH_FORMAT, Target
 from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
 from skin_kernels.wgpu.stored import StoredVertices
+from skin_kernels.wgpu.user_shader import UserShader
 
 _MOST_IN_A_DRAW = 2**32 - 1
 
@@ -45,14 +47,12 @@ class WgpuVertexKernel(WgpuKernel):
     def mark_unwritten(self) -> None:
         """A step writes nothing, and `fetch` marks its own buffer."""
 
-    def _most_groups(self) -> int:
-        return _MOST_IN_A_DRAW
-
-    def _set_up(self, file: str | None) -> None:
+    def _set_up(self, users: UserShader | None) -> None:
+        self.inputs = Inputs(self.device, self.job, self.mesh, _MOST_IN_A_DRAW, _MOST_IN_A_DRAW)
         text = constants_text(self.inputs.constants) + shader_text(
             "vertex_formats", "inputs", "skinning_fetch"
         )
-        self.shader = Shader.around(file, text) if file else Shader(text + shader_text("blend"))
+        self.shader = Shader(text, users) if users else Shader(text + shader_text("blend"))
         self.launches = Launches(self.device, self.job, self.inputs.parts, self.batch, self._bindings)
         self._pixel = Target(self.device, 1)
         self._clipped = self._points(self.launches, "clipped_point")
