@@ -1,0 +1,239 @@
+"""Pacing, the timer, errors, and what outlives a step or a kernel."""
+
+import ctypes
+import gc
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+import pytest
+
+from skin_kernels import create
+from skin_kernels.accuracy import TOLERANCE
+from skin_kernels.device import AdapterKind
+from skin_kernels.outputs import Outputs
+from skin_kernels.pose import Pose
+from skin_kernels.recording import Stage, address_of
+from skin_kernels.wgpu import commands, connection, timer
+from skin_kernels.wgpu import device as device_module
+from skin_kernels.wgpu.commands import Range
+from skin_kernels.wgpu.connection import WgpuError
+from skin_kernels.wgpu.device import WgpuDevice
+from skin_kernels.wgpu.memory import Usage
+from skin_kernels.wgpu.native import handle, lib
+from tests.kernels.checks import assert_right_in_two_poses, error_of
+from tests.kernels.meshes import random_mesh, random_palettes
+from tests.kernels.wgpu.devices import live_objects, own_device, python, recorded
+
+pytestmark = pytest.mark.wgpu
+KERNELS = ["wgpu-vertex", "wgpu-compute"]
+MESH = random_mesh(70)
+
+
+def readback_steps(kernel, host):
+    pose = Pose.of(kernel.job, random_palettes())
+
+    def record_step(calls, turn):
+        with calls.stage(Stage.SKIN):
+            kernel.record_skin(calls, pose, turn)
+        with calls.stage(Stage.READBACK):
+            kernel.record_readback(calls, host, turn)
+
+    return recorded(kernel.device, record_step)
+
+
+def spy_on(monkeypatch, name, spy, words):
+    """`spy` gets the real function, and then its arguments."""
+    signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * words)
+    real_address = commands.function_address
+    callback = signature(lambda *arguments: spy(signature(real_address(name)), *arguments))
+    monkeypatch.setattr(
+        commands, "function_address", lambda own: address_of(callback) if own == name else real_address(own)
+    )
+
+
+def test_a_step_waits_for_the_one_before_the_last(monkeypatch):
+    events = []
+
+    def submit(real, *arguments):
+        events.append(("submit", real(*arguments)))
+        return events[-1][1]
+
+    def poll(real, device, wait, index):
+        events.append(("wait", ctypes.c_int64.from_address(index).value))
+        return real(device, wait, index)
+
+    with own_device(kind=AdapterKind.DISCRETE) as device:
+        spy_on(monkeypatch, "wgpuQueueSubmitForIndex", submit, 3)
+        spy_on(monkeypatch, "wgpuDevicePoll", poll, 3)
+        recorded(device, lambda calls, turn: None).run(30)
+    first = events[0][1]
+    expected = [("submit", first), ("submit", first + 1)]
+    for step in range(2, 30):
+        expected += [("submit", first + step), ("wait", first + step - 2)]
+    assert events == expected
+
+
+@pytest.mark.parametrize("without", [[], [Stage.READBACK], [Stage.SKIN], list(Stage)])
+def test_a_step_is_one_submission_whatever_is_left_out(monkeypatch, without):
+    submitted = []
+    with create("wgpu-compute", MESH, 19) as kernel:
+        spy_on(
+            monkeypatch, "wgpuQueueSubmitForIndex", lambda real, *own: submitted.append(1) or real(*own), 3
+        )
+        readback_steps(kernel, Outputs(kernel.job)).run(20, without=without)
+        kernel.device.finish()
+    assert len(submitted) == 20
+
+
+def test_the_gpus_work_counts_as_waiting_and_not_as_the_callers():
+    device = WgpuDevice.open()
+    with device.copying(2**25) as copy:
+        times = recorded(device, lambda calls, turn: copy(calls)).run(samples=20)
+        device.finish()
+    assert np.median(times.waited / times.wall) > 0.5
+
+
+def timed_copies(device):
+    """By the GPU's timer, and by the wall clock."""
+    with device.copying(2**25) as copy:
+        calls = recorded(device, lambda calls, turn: copy(calls))
+        calls.run(2)
+        device.finish()
+        start = time.perf_counter()
+        device.start_timer()
+        calls.run(40)
+        device.stop_timer()
+        device.finish()
+        wall = time.perf_counter() - start
+        return device.read_timer(), wall
+
+
+def test_the_timer_spans_the_steps_between_its_two_calls():
+    seconds, wall = timed_copies(WgpuDevice.open())
+    assert 0.5 * wall < seconds < 1.05 * wall
+
+
+def test_ticks_are_scaled_by_the_queues_period(monkeypatch):
+    """lavapipe's period is 1, which would hide a missing factor."""
+
+    class LongerTicks:
+        def __getattr__(self, name):
+            if name == "wgpuQueueGetTimestampPeriod":
+                return lambda queue: 52 * lib.wgpuQueueGetTimestampPeriod(queue)
+            return getattr(lib, name)
+
+    monkeypatch.setattr(timer, "lib", LongerTicks())
+    with own_device() as device:
+        seconds, wall = timed_copies(device)
+    assert 0.5 * wall < seconds / 52 < 1.05 * wall
+
+
+def test_an_adapter_with_no_timestamps_has_no_timer_and_still_skins(monkeypatch):
+    for module in (connection, device_module):
+        monkeypatch.setattr(module, "TIMESTAMPS", "no such feature")
+    with own_device() as device:
+        assert "timestamp-query" not in device.gpu.features
+        assert timed_copies(device)[0] is None
+        assert_right_in_two_poses("wgpu-compute", MESH, 19)
+
+
+def test_a_validation_error_in_a_replay_raises_its_message_and_spares_the_next_kernel():
+    device = WgpuDevice.open()
+    source, target = device.memory.buffer(64, Usage.COPY_SRC), device.memory.buffer(16)
+    calls = recorded(device, lambda calls, turn: device.commands.copy(calls, Range.whole(source), target))
+    for _ in range(2):
+        calls.run(20)
+        with pytest.raises(WgpuError, match="overrunning the bounds"):
+            device.finish()
+    assert_right_in_two_poses("wgpu-compute", MESH, 19)
+
+
+def test_a_lost_device_raises_for_good_even_in_the_midst_of_readbacks():
+    with own_device() as device, create("wgpu-compute", MESH, 19) as kernel:
+        calls = readback_steps(kernel, Outputs(kernel.job))
+        calls.run(5)
+        lib.wgpuDeviceDestroy(handle(device.gpu))
+        calls.run(20)
+        for use in (
+            device.finish,
+            lambda: kernel.skin(random_palettes()),
+            lambda: create("wgpu-vertex", MESH, 19),
+        ):
+            with pytest.raises(WgpuError, match=r"wgpu lost the device: \w"):
+                use()
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_long_replay_does_not_grow(name):
+    with create(name, MESH, 19) as kernel:
+        if name == "wgpu-compute":
+            calls = readback_steps(kernel, Outputs(kernel.job))
+        else:
+            pose = Pose.of(kernel.job, random_palettes())
+            calls = recorded(kernel.device, lambda calls, turn: kernel.record_skin(calls, pose, turn))
+        calls.run(1_000)
+        gc.collect()
+        objects, resident = live_objects(), psutil.Process().memory_info().rss
+        calls.run(10_000)
+        kernel.device.finish()
+        assert live_objects() == objects
+        assert psutil.Process().memory_info().rss - resident < 10_000 * 100
+
+
+@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("is_closed", [True, False], ids=["closed", "dropped"])
+def test_a_kernel_frees_all_without_the_garbage_collector(name, is_closed):
+    WgpuDevice.open()
+    gc.collect()
+    gc.disable()
+    try:
+        before = live_objects()
+        kernel = create(name, MESH, 19)
+        assert error_of(kernel, random_palettes()) <= TOLERANCE
+        assert live_objects()["buffers"] > before["buffers"]
+        if is_closed:
+            kernel.close()
+        else:
+            del kernel
+        assert live_objects() == before
+    finally:
+        gc.enable()
+
+
+def test_threads_may_each_use_a_kernel():
+    def worst_error(seed):
+        with create(KERNELS[seed % 2], MESH, 19) as kernel:
+            return max(error_of(kernel, random_palettes(seed=seed + step)) for step in range(20))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert max(pool.map(worst_error, range(4))) <= TOLERANCE
+
+
+FORKING = """
+import os, sys
+from skin_kernels import create
+from tests.kernels.meshes import random_mesh, random_palettes
+kernel = create("wgpu-compute", random_mesh(9), 19)
+kernel.skin(random_palettes())
+if not os.fork():
+    for use in (lambda: kernel.skin(random_palettes()), kernel.read, lambda: create("wgpu-vertex", kernel.mesh, 19)):
+        try:
+            use()
+        except RuntimeError as error:
+            print(error)
+    kernel.close()
+    sys.exit(7)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+kernel.skin(random_palettes())
+"""
+
+if hasattr(os, "fork"):
+
+    def test_a_forked_child_is_refused_and_can_exit():
+        done = python(FORKING)
+        *refusals, status = done.stdout.splitlines()
+        assert (status, done.returncode) == ("7", 0)
+        assert ["forked" in refusal and "spawn" in refusal for refusal in refusals] == [True] * 3

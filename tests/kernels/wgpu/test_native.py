@@ -1,0 +1,114 @@
+"""What is relied on in wgpu's private parts. Run these first when raising the cap on its version."""
+
+import ctypes
+import re
+from importlib.resources import files
+
+import numpy as np
+import pytest
+
+from skin_kernels.wgpu import adapters, mapping, shader
+from skin_kernels.wgpu.commands import Range
+from skin_kernels.wgpu.device import WgpuDevice
+from skin_kernels.wgpu.memory import Usage
+from skin_kernels.wgpu.native import ffi, function_address, handle, lib, wgpu
+from tests.conftest import ROOT
+
+RECORDED = {
+    "BufferGetConstMappedRange": 3,
+    "BufferUnmap": 1,
+    "CommandBufferRelease": 1,
+    "CommandEncoderBeginComputePass": 2,
+    "CommandEncoderBeginRenderPass": 2,
+    "CommandEncoderCopyBufferToBuffer": 6,
+    "CommandEncoderCopyTextureToBuffer": 4,
+    "CommandEncoderFinish": 2,
+    "CommandEncoderRelease": 1,
+    "CommandEncoderResolveQuerySet": 6,
+    "ComputePassEncoderDispatchWorkgroups": 4,
+    "ComputePassEncoderSetBindGroup": 5,
+    "DeviceCreateCommandEncoder": 2,
+    "DevicePoll": 3,
+    "QueueSubmitForIndex": 3,
+    "QueueWriteBuffer": 5,
+    "RenderPassEncoderDraw": 5,
+    "RenderPassEncoderDrawIndexed": 6,
+    "RenderPassEncoderSetBindGroup": 5,
+    "RenderPassEncoderSetIndexBuffer": 5,
+}
+
+
+def test_the_version_is_the_one_that_the_project_caps():
+    assert wgpu.version_info[:2] == (0, 33)
+    assert re.search(r'"wgpu>=0\.33,<0\.34', (ROOT / "pyproject.toml").read_text())
+
+
+@pytest.mark.parametrize(("name", "count"), RECORDED.items())
+def test_a_recorded_function_takes_only_integers_and_pointers(name, count):
+    arguments = ffi.typeof(getattr(lib, f"wgpu{name}")).args
+    assert len(arguments) == count
+    assert all(
+        own.kind in ("pointer", "enum") or re.fullmatch(r"u?int\d+_t|size_t", own.cname) for own in arguments
+    )
+    assert function_address(f"wgpu{name}")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("InstanceBackend_Vulkan", adapters._VULKAN),
+        ("InstanceBackend_Metal", adapters._METAL),
+        ("InstanceBackend_DX12", adapters._D3D12),
+        ("InstanceFlag_DiscardHalLabels", adapters._DISCARD_LABELS),
+        ("ShaderRuntimeChecks_None", shader._NO_RUNTIME_CHECKS),
+    ],
+)
+def test_a_copied_flag_has_the_headers_value(name, value):
+    header = (files("wgpu.resources") / "wgpu.h").read_text("utf-8")
+    found = re.search(rf"WGPU{name} = (\w+)(?: << (\d+))?;", header)
+    assert int(found[1], 0) << int(found[2] or 0) == value
+
+
+def test_mapping_takes_its_callback_as_the_shims_pass_it():
+    assert [own.kind for own in ffi.typeof(lib.wgpuBufferMapAsync).args] == [
+        "pointer",
+        *["primitive"] * 3,
+        "struct",
+    ]
+    assert ffi.sizeof("WGPUBufferMapCallbackInfo") == 8 * mapping._INFO_WORDS
+    callback = ffi.typeof("WGPUBufferMapCallback").args
+    assert [own.kind for own in callback] == ["enum", "struct", "pointer", "pointer"]
+    assert ffi.sizeof(callback[1]) == 16
+
+
+def test_the_shim_passes_the_struct_as_this_systems_compiler_does():
+    """libffi knows the convention, and needs no adapter, so this runs wherever Python does."""
+    received = []
+
+    @ffi.callback("void(uint64_t, uint64_t, size_t, size_t, WGPUBufferMapCallbackInfo)")
+    def map_async(buffer, mode, offset, size, info):
+        received.extend(
+            [buffer, mode, offset, size, *np.frombuffer(ffi.buffer(ffi.addressof(info)), np.int64)]
+        )
+
+    info = np.array([11, 12, 13, 14, 15, 0, 0, 0, 0, 0], np.int64)
+    words = info.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
+    mapping._MAP.ctypes(int(ffi.cast("uintptr_t", map_async)), 7, 64, words, 1)
+    assert received == [7, wgpu.MapMode.READ, 0, 64, 11, 12, 13, 14, 15]
+
+
+@pytest.mark.parametrize(("status", "expected"), [("Success", 1), ("Error", 0)])
+def test_the_callback_finds_its_word_as_this_systems_compiler_passes_it(status, expected):
+    word, callback = ffi.new("int64_t *", -1), ffi.cast("WGPUBufferMapCallback", mapping._ON_MAPPED.address)
+    callback(getattr(lib, f"WGPUMapAsyncStatus_{status}"), {"data": ffi.NULL, "length": 0}, word, word)
+    assert word[0] == expected
+
+
+@pytest.mark.wgpu
+def test_a_handle_reaches_what_wgpus_python_made():
+    device, values = WgpuDevice.open(), np.arange(64, dtype=np.uint8)
+    buffer = device.gpu.create_buffer_with_data(data=values, usage=Usage.COPY_SRC)
+    assert lib.wgpuBufferGetSize(handle(buffer)) == 64
+    host = np.zeros(32, np.uint8)
+    device.memory.read(Range(buffer, 16, 32), host)
+    assert list(host) == list(range(16, 48))
