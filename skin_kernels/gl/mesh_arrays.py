@@ -30,7 +30,7 @@ class MeshArrays:
             for output, values in zip(job.outputs, streams, strict=False)
         )
         joints = mesh.joints.astype(f"u{job.joint_bytes}", copy=False)
-        weights = pack_weights(mesh.weights) if job.has(Feature.PACKED) else mesh.weights
+        weights: NDArray[Any] = pack_weights(mesh.weights) if job.has(Feature.PACKED) else mesh.weights
         if job.has(Feature.DUAL_QUATERNION):  # The shader then need not look for the heaviest.
             order = np.argsort(-mesh.weights, axis=1, kind="stable")
             joints, weights = (np.take_along_axis(values, order, axis=1) for values in (joints, weights))

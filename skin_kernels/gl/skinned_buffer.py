@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
@@ -61,7 +62,7 @@ class SkinnedBuffer:
         return self._objects.buffer(self._job.buffer_bytes, gl.GL_STREAM_READ)
 
 
-def read_buffer(name: int, offset: int, into: np.ndarray) -> None:
+def read_buffer(name: int, offset: int, into: NDArray[np.uint8]) -> None:
     """Through a staging buffer: NVIDIA's driver may move one that is read to host memory for good."""
     scratch = Objects()
     scratch.buffer(into.nbytes, gl.GL_STREAM_READ)

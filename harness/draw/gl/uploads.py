@@ -94,7 +94,7 @@ class Ring(_Uploaded):
         check_errors(f"making a mapped buffer of {size:,} bytes")
         pointer = gl.glMapBufferRange(gl.GL_ARRAY_BUFFER, 0, size, flags)  # GL aligns it to 64 bytes.
         check_errors("mapping a buffer")
-        return Outputs(self.scene.job, np.frombuffer((ctypes.c_char * size).from_address(pointer), np.uint8))
+        return Outputs(self.scene.job, np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(pointer)))
 
 
 def uploaded(scene: Scene, record_skin: RecordSkin, upload: Upload | None = None) -> Stored:

@@ -56,7 +56,8 @@ def test_keys_and_the_mouse_drive_the_window(display):
 
     with subprocess.Popen([sys.executable, "-m", "skinbench", "view"], env=environment) as viewer:
         try:
-            window = wait_for(lambda: xdotool("search", "--name", "ms a frame"))
+            window = wait_for(lambda: xdotool("search", "--name", "ms a frame") or viewer.poll())
+            assert viewer.poll() is None
             xdotool("mousemove", "--window", window, "400", "300", "windowfocus", window)
             wait_for(changes)
             press("k", "transform-feedback")
