@@ -1,12 +1,12 @@
 """`skinbench report` and `skinbench compare`."""
 
-import math
 from pathlib import Path
 
 from rich.console import Console
 
 from harness.cli.output import RESULTS, check_output, write_file
 from harness.errors import InputError
+from harness.plan.values import check_percent
 from reports.results import result_file
 from reports.results.schema import Results
 from reports.wording.text import new_console
@@ -71,11 +71,6 @@ def baseline_gate(results: Results, percent: float, console: Console) -> bool:
     print_races(races(readings), console)
     print_gate(findings, percent, console)
     return findings.trips
-
-
-def check_percent(fail_slower: float | None) -> None:
-    if fail_slower is not None and not (math.isfinite(fail_slower) and fail_slower >= 0):
-        raise InputError(f"--fail-slower must be a percentage of 0 or more, not {fail_slower:g}")
 
 
 def _load(path: Path) -> Results:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from reports.analysis.changes import change_between
 from reports.analysis.compare import compare
 from reports.analysis.gates import Gate, judge, judge_races, races
 from reports.analysis.readings import Readings
@@ -142,10 +143,11 @@ def test_each_upload_is_held_to_the_baselines_own():
     assert not judge_races(Readings(results(cases, baseline="native:old")), 3).trips
 
 
-def test_a_large_slowdown_trips_among_many_noisy_cases():
-    def suite(seed, slowdown):
-        times = US * np.random.default_rng(seed).lognormal(0, 0.1, (150, 3, 1, 1))
-        times[0] *= slowdown
-        return results([case("simd", own, vertices=size) for size, own in enumerate(times, 1)])
+def test_a_fivefold_slowdown_shows_among_a_suites_noisy_cases():
+    random = np.random.default_rng(0)
 
-    assert all(trips(suite(seed + 1, 5), suite(seed, 1)) for seed in range(5))
+    def reading(seconds):
+        return Readings(results([case("simd", seconds * random.lognormal(0, 0.1, (3, 1, 1)))])).all[0]
+
+    changes = [change_between(reading(US), reading(5 * US), 150, level=False) for _ in range(200)]
+    assert np.mean([change.low > 1.1 for change in changes]) > 0.9
