@@ -1,98 +1,177 @@
-"""Several runs side by side."""
+"""The sentences and tables that compare several runs."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Collection
 
-from reports.analysis.compare import change_between, same_probe
-from reports.analysis.ranking import gpu_crossover, winners
+from reports.analysis.changes import Change, paired
+from reports.analysis.crossovers import gpu_crossover
+from reports.analysis.machines import gpu_names
+from reports.analysis.ranking import winners
 from reports.analysis.readings import Reading, Readings
-from reports.results.schema import Results
-from reports.wording.facts import hardware_of, machine_facts, run_names
-from reports.wording.tables import Rows
-from reports.wording.units import duration, listed, significant
-from reports.wording.verdict import overtaking
+from reports.results.params import Params
+from reports.wording import cells
+from reports.wording.crossovers import crossover_sentence
+from reports.wording.facts import graphics_by_api, machine_facts
+from reports.wording.fleet import Fleet, Standing
+from reports.wording.gaps import gaps_of
+from reports.wording.table import Cell, Row, Table
+from reports.wording.text import capitalised, printable
+from reports.wording.units import counted, duration, factor, factor_span, listed
+
+_MOST_RATIOS = 6_000  # In one table. Each takes about a millisecond to work out.
+_RATIO_NOTE = (
+    "Speed is the baseline's time over the run's, with its 95% interval: above 1 is faster. It is never corrected. "
+    "Between runs of one machine, a wider interval that allows for the machine's drift follows where it differs."
+)
 
 
-@dataclass(frozen=True)
-class Fleet:
-    runs: dict[str, Readings]  # By a distinct name.
-    baseline: str
-
-    @classmethod
-    def of(cls, runs: list[Results], baseline: int) -> "Fleet":
-        names = run_names(runs)
-        return cls(dict(zip(names, map(Readings, runs), strict=True)), names[baseline])
-
-    def machines(self) -> Rows:
-        return [
-            {"Run": name, "Date": readings.results.datetime[:16].replace("T", " ")}
-            | {"Character": ", ".join(character.name for character in readings.run.characters.values())}
-            | machine_facts(readings.run.machine)
-            for name, readings in self.runs.items()
-        ]
-
-    def fastest(self) -> Rows:
-        rows = []
-        for name, readings in self.runs.items():
-            for scenario in readings.scenarios:
-                job, found = readings.headline(scenario), gpu_crossover(readings, scenario)
-                best = winners(readings.jobs[job])
-                rows.append(
-                    {
-                        "Run": name,
-                        "Work": job.describe(),
-                        "Fastest": listed([r.label for r in best]) + " (a tie)" * (len(best) > 1)
-                        if best
-                        else "no verdict",
-                        "Step": duration(best[0].seconds()) if best else "",
-                        "Crossover": overtaking(found, "the GPU", "the CPU", "vertex", "vertices")
-                        if found
-                        else "no GPU was measured against the CPU",
-                    }
-                )
-        return rows
-
-    def relative(self, *, headlines_only: bool = False) -> Rows:
-        """Each run's speed over the baseline's, for the cases whose params all match."""
-        base = self.runs[self.baseline]
-        jobs = [base.headline(scenario) for scenario in base.scenarios] if headlines_only else base.jobs
-        others = {name: {r.params: r for r in run.all} for name, run in self.runs.items() if run is not base}
-        rows = []
-        for reading in (reading for job in jobs for reading in base.jobs[job]):
-            speeds = {
-                f"Speed: {name}": _speed(
-                    reading, own.get(reading.params), level=same_probe(base.run, self.runs[name].run)
-                )
-                for name, own in others.items()
-            }
-            if any(speeds.values()):
-                rows.append(
-                    {
-                        "Work": reading.params.describe(),
-                        "Kernel": reading.label,
-                        "Baseline": duration(reading.seconds()),
-                    }
-                    | speeds
-                )
-        return rows
-
-    def histories(self) -> list[list[Readings]]:
-        """The runs of each machine that has several, oldest first."""
-        by_machine = defaultdict(list)
-        for readings in self.runs.values():
-            if readings.all:
-                by_machine[hardware_of(readings.run.machine)].append(readings)
-        return [sorted(runs, key=_began) for runs in by_machine.values() if len(runs) > 1]
+def outcome(fleet: Fleet, standing: Standing) -> str:
+    """Which run wins a job, and by how much over the next."""
+    first, second, *_ = standing.best.items()
+    change = fleet.change(first, second)
+    times = f"{duration(first[1].seconds())} against {duration(second[1].seconds())}"
+    speed = f"{factor(change.ratio)} as fast as {second[0]} ({_interval(change, is_speed=False)})"
+    work = standing.job.describe()
+    if change.raw_low <= 1:
+        return f"{first[0]} and {second[0]} tie: at {work}, they take {times}. The first is {speed}."
+    verdict = "wins" if change.low > 1 else "leads, though drift may explain it"
+    return f"{first[0]} {verdict}: at {work}, it is {speed}, with {times}."
 
 
-def _began(readings: Readings) -> float:
-    return datetime.fromisoformat(readings.results.datetime).timestamp()
+def remarks(fleet: Fleet, standings: list[Standing]) -> list[str]:
+    sharing = fleet.sharing_with(fleet.baseline)
+    if not sharing:
+        return ["No machine wins: no two runs timed a case with the same character and work."]
+    sentences = []
+    if not standings:
+        sentences.append(
+            "No machine wins: the cases that the runs share cannot win, as on a software renderer."
+        )
+    sentences.append(f"The baseline is {fleet.baseline}.")
+    if fleet.baseline != fleet.wanted_baseline:
+        sentences[-1] = (
+            f"The baseline is {fleet.baseline}, since {fleet.wanted_baseline} shares no case with the others."
+        )
+    told = {fleet.baseline, fleet.wanted_baseline, *sharing}
+    if apart := [name for name in fleet.runs if name not in told]:
+        sentences.append(f"No case is shared between the baseline and {listed(apart)}.")
+    if len({fleet.runs[name].run.timing for name in (fleet.baseline, *sharing)}) > 1:
+        sentences.append(
+            "Some runs were timed in an older way, which counted Python's calls and made GPUs look slower."
+        )
+    return sentences
 
 
-def _speed(base: Reading, other: Reading | None, *, level: bool) -> str:
-    if other is None:
-        return ""
-    change = change_between(base, other, 1, level=level)
-    remarks = " [software]" * other.on_software + " (within noise)" * (change.low <= 1 <= change.high)
-    return f"{significant(1 / change.ratio)}×{remarks}"
+def standing_table(fleet: Fleet, standing: Standing) -> Table:
+    base = fleet.baseline, standing.best[fleet.baseline]
+    rows: list[dict[str, Cell | str]] = [
+        {
+            "Run": name,
+            "Step": duration(reading.seconds()),
+            "Speed": Cell(factor(1), "baseline")
+            if name == fleet.baseline
+            else _speed(fleet.change(base, (name, reading))),
+            "Best kernel": cells.kernel(reading),
+            "Device": cells.device(reading.case.extra_info.drawn_on or reading.case.extra_info.device),
+        }
+        for name, reading in standing.best.items()
+    ]
+    return Table.of(capitalised(standing.job.describe()), rows)
+
+
+def relative(fleet: Fleet, jobs: Collection[Params] = ()) -> Table:
+    """Each case that the baseline shares, with each run's time and its speed. With `jobs`, for those alone."""
+    base = fleet.runs[fleet.baseline]
+    twins = {name: dict(paired(base, fleet.runs[name])) for name in fleet.sharing_with(fleet.baseline)}
+    reasons = {name: {gap.params: str(gap) for gap in gaps_of(fleet.runs[name].run)} for name in twins}
+    shared = [reading for reading in base.all if any(reading in own for own in twins.values())]
+    if jobs:
+        shared = [reading for reading in shared if reading.params.job() in jobs]
+    nearest = sorted(shared, key=lambda reading: base.distance_from_defaults(reading.params))
+    shown = set(nearest[: _MOST_RATIOS // max(len(twins), 1)])
+    rows = []
+    for reading in (reading for reading in shared if reading in shown):
+        figures: dict[str, Cell | str] = {"Work": reading.params.describe(), "Kernel": cells.kernel(reading)}
+        figures[f"Step: {fleet.baseline}"] = duration(reading.seconds())
+        for name, own in twins.items():
+            twin = own.get(reading)
+            why_not = printable(reasons[name].get(reading.params, "not run"))
+            figures[f"Step: {name}"] = _twin_step(twin) if twin else why_not
+            figures[f"Speed: {name}"] = (
+                _speed(fleet.change((fleet.baseline, reading), (name, twin))) if twin else ""
+            )
+        rows.append(Row(figures, recedes=reading.is_baseline, case=reading.params))
+    notes = [_RATIO_NOTE]
+    if omitted := len(shared) - len(shown):
+        notes.append(
+            f"Left out for length: {counted(omitted, 'shared case')}. `skinbench report --csv` has every time."
+        )
+    return Table(f"Speed relative to {fleet.baseline}", rows, notes, names=2)
+
+
+def fastest(fleet: Fleet) -> Table:
+    rows = [
+        {"Run": name, "Work": job.describe()} | _fastest_in(readings, job)
+        for name, readings in fleet.runs.items()
+        for job in map(readings.headline, readings.scenarios)
+    ]
+    return Table.of("The fastest kernel of each run", rows, names=2)
+
+
+def machines(fleet: Fleet) -> Table:
+    rows = [
+        {"Run": name, "Date": began(readings)}
+        | {"Character": ", ".join(character.name for character in readings.run.characters.values())}
+        | machine_facts(readings.run.machine)
+        for name, readings in fleet.runs.items()
+    ]
+    return Table.of("Hardware and versions", rows)
+
+
+def headline(readings: Readings) -> str:
+    """One run's machine, character and date."""
+    run = readings.run
+    software = [
+        f"{g.renderer} [software]" for g in graphics_by_api(run.machine).values() if g.kind == "software"
+    ]
+    processor = f"{run.machine.processor}, {counted(run.machine.threads, 'thread')}"
+    characters = [character.name for character in run.characters.values()]
+    return " · ".join([processor, *(gpu_names(run.machine) or software[:1]), *characters, began(readings)])
+
+
+def began(readings: Readings) -> str:
+    return readings.results.datetime[:16].replace("T", " ")
+
+
+def _fastest_in(readings: Readings, job: Params) -> dict[str, str]:
+    best = winners(readings.jobs[job])
+    if not best:
+        return {"Fastest": "none can win"}
+    names = listed([reading.label for reading in best])
+    found = gpu_crossover(readings, job)
+    return {
+        "Step": duration(best[0].seconds()),
+        "Fastest": f"{names} (a tie)" if len(best) > 1 else names,
+        "Crossover": crossover_sentence(found) if found else "",
+    }
+
+
+def _twin_step(twin: Reading) -> Cell:
+    return Cell(duration(twin.seconds()), "software" if twin.on_software else "")
+
+
+def _speed(change: Change) -> Cell:
+    return Cell(factor(1 / change.ratio), _interval(change, is_speed=True))
+
+
+def _interval(change: Change, *, is_speed: bool) -> str:
+    """Of the time's ratio, or of the speed's, which is its inverse."""
+
+    def between(low: float, high: float) -> str:
+        return factor_span(1 / high, 1 / low) if is_speed else factor_span(low, high)
+
+    if "none" in (change.old.time.basis, change.new.time.basis):
+        return "no interval"
+    text = between(change.raw_low, change.raw_high)
+    if change.raw_low <= 1 <= change.raw_high:
+        return f"{text}, {cells.WITHIN_NOISE}"
+    return f"{text}; allowing for drift, {between(change.low, change.high)}" if change.is_widened else text

@@ -1,4 +1,4 @@
-"""Keeping users' text plain in a terminal."""
+"""Keeping users' text plain."""
 
 import os
 import re
@@ -6,6 +6,8 @@ import re
 from rich.console import Console
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# Other backticks may be a user's or a compiler's, and stay as they are.
+_COMMAND = re.compile(r"`((?:skinbench|pytest|python|pip|apt|--)[^`|]*)`")
 LOG_WIDTH = 160  # So that a log does not wrap its tables.
 
 
@@ -17,6 +19,15 @@ def printable(text: str) -> str:
 def printable_lines(text: str) -> list[str]:
     """Likewise for a text of several lines, such as a compiler's, whose columns must stay aligned."""
     return [printable(line.expandtabs()).rstrip() for line in text.rstrip().splitlines()] or [""]
+
+
+def split_at_commands(text: str) -> list[str]:
+    """Prose and the commands that it quotes in backticks, by turns."""
+    return _COMMAND.split(text)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def new_console(*, stderr: bool = False) -> Console:

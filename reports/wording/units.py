@@ -32,3 +32,24 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def listed(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def span(low: float, high: float) -> str:
+    return f"{duration(low)} to {duration(high)}"
+
+
+def factor(ratio: float) -> str:
+    return f"{significant(ratio)}×"
+
+
+def factor_span(low: float, high: float) -> str:
+    return f"{significant(low)} to {significant(high)}"
+
+
+def short_count(count: int) -> str:
+    """To two digits, such as 10k for 9,975."""
+    rounded = float(f"{count:.2g}")
+    for suffix, scale in (("M", 1e6), ("k", 1e3)):
+        if rounded >= scale:
+            return f"{rounded / scale:g}{suffix}"
+    return str(count)

@@ -1,0 +1,1 @@
+"""Charts as plain shapes, which the templates write as SVG."""

@@ -1,0 +1,84 @@
+"""Each kernel's colour and marker: a hue for its way, and a shade for its place within that way."""
+
+import dataclasses
+import itertools
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from reports.analysis.readings import Reading, Readings
+from reports.results.params import FLOOR
+from reports.results.schema import Way
+from reports.wording.gaps import gaps_of
+
+# Blue, orange and green after Okabe and Ito, which colour-blind readers tell apart. They show on light and dark.
+SHADES: dict[Way, tuple[str, ...]] = {
+    "cpu": ("#1478bd", "#56b4e9", "#7d6bd9", "#4f5fe0", "#a68ce8"),
+    "vertex-shader": ("#e08a00", "#d55e00", "#c9a800", "#cc6f8f", "#a9743a"),
+    "pre-pass": ("#009e73", "#6fb536", "#22b8b0", "#3f8a3a", "#8fae7a"),
+}
+GREYS = ("#8a9199", "#737b85", "#a3a9b0")
+FLOOR_COLOUR = "#aeb4bb"
+MARKERS = (  # SVG paths around the origin. They are hollow, so that one shows through another.
+    "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+    "M0 5L5-4H-5z",
+    "M-3.5-3.5h7v7h-7z",
+    "M0-5L5 0L0 5L-5 0z",
+    "M-4-4L4 4M-4 4L4-4",
+    "M0-5L5 4H-5z",
+    "M-5 0H5M0-5V5",
+)
+DASHED = "6 4"
+_DOTTED = "2 3"
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    marker: str = MARKERS[0]
+    dashes: str = "none"
+    recedes: bool = False
+
+
+class Looks:
+    """The order is that of the runs' lists of kernels, then of the names, so that no timing can change it."""
+
+    def __init__(self, runs: Iterable[Readings]) -> None:
+        self._looks = {FLOOR: Look(FLOOR_COLOUR, MARKERS[-1], recedes=True)}
+        places: Counter[tuple[Way, bool]] = Counter()
+        for readings in runs:
+            timed = {reading.params.kernel for reading in readings.all}
+            named = sorted(timed | {gap.params.kernel for gap in gaps_of(readings.run)})
+            for kernel in (*readings.run.kernels, *named):
+                if kernel not in self._looks:
+                    facts = readings.facts(kernel)
+                    place = places[facts.way, facts.is_baseline]
+                    places[facts.way, facts.is_baseline] += 1
+                    shades = GREYS if facts.is_baseline else SHADES[facts.way]
+                    marker = MARKERS[place % len(MARKERS)]
+                    self._looks[kernel] = Look(shades[place % len(shades)], marker, recedes=facts.is_baseline)
+
+    def of(self, kernel: str) -> Look:
+        return self._looks[kernel]
+
+    def of_lines(self, readings: Iterable[Reading]) -> dict[str, Look]:
+        """By label. A kernel's variants share its colour, are dotted, and take the markers that follow its own."""
+        looks = {}
+        variants: Counter[str] = Counter()
+        for label, reading in sorted({reading.label: reading for reading in readings}.items()):
+            kernel = reading.params.kernel
+            look = self.of(kernel)
+            if reading.params.variant != kernel:
+                variants[kernel] += 1
+                marker = MARKERS[(MARKERS.index(look.marker) + variants[kernel]) % len(MARKERS)]
+                look = dataclasses.replace(look, marker=marker, dashes=_DOTTED)
+            elif reading.on_software:
+                look = dataclasses.replace(look, dashes=DASHED)
+            looks[label] = look
+        return looks
+
+
+def looks_of_runs(names: Iterable[str]) -> dict[str, Look]:
+    """The counts of colours and of markers share no factor, so their pairs last for 105 runs."""
+    colours = itertools.cycle(itertools.chain.from_iterable(zip(*SHADES.values(), strict=True)))
+    return dict(zip(names, map(Look, colours, itertools.cycle(MARKERS)), strict=False))

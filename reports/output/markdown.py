@@ -1,0 +1,69 @@
+"""Markdown for a pull request, in which users' text stays text."""
+
+import re
+from collections.abc import Iterable
+
+from reports.wording.table import Row, Table
+from reports.wording.text import printable, printable_lines, split_at_commands
+from reports.wording.verdict import Verdict
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#]")
+_LINK_OR_MENTION = re.compile(r"[@#]|:(?=\S)|\bwww(?=\.)")
+_SHORTEST_FENCE = 3
+_LIST_MARK = re.compile(r"^(\d+(?=[.)]\s)|(?=[-+]))")
+
+
+def escaped(text: str) -> str:
+    """A zero-width space keeps GitHub from making a mention, an issue or a link of it."""
+    return _LINK_OR_MENTION.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\g<0>", printable(text)))
+
+
+def sentence(text: str) -> str:
+    """For the start of a line. The commands that it quotes stay code."""
+    pieces = split_at_commands(printable(text).strip())
+    line = "".join(f"`{piece}`" if place % 2 else escaped(piece) for place, piece in enumerate(pieces))
+    return _LIST_MARK.sub(r"\1\\", line)
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {sentence(line)}" for line in lines)
+
+
+def message(text: str) -> str:
+    """One of several lines gets a fenced block, which keeps a compiler's lines and columns."""
+    if len(printable_lines(text)) == 1:
+        return sentence(text)
+    fence = "`" * max([_SHORTEST_FENCE, *(len(run) + 1 for run in re.findall("`+", text))])
+    return "\n".join([fence, *printable_lines(text), fence])
+
+
+def blocks(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def table_head(table: Table) -> str:
+    return f"{_line(map(escaped, table.columns))}\n{_line(['---'] * len(table.columns))}"
+
+
+def table_row(table: Table, row: Row) -> str:
+    texts = [*map(str, table.cells_of(row).values()), *filter(None, [row.gap])]
+    return _line([*map(escaped, texts), *[""] * (len(table.columns) - len(texts))])
+
+
+def table(data: Table) -> str:
+    """With its title, where it has one, and its notes."""
+    if not data.rows:
+        return ""
+    grid = "\n".join([table_head(data), *(table_row(data, row) for row in data.rows)])
+    return blocks(f"### {escaped(data.title)}" if data.title else "", grid, *map(sentence, data.notes))
+
+
+def verdict(found: Verdict) -> str:
+    ways = table(Table.of("", found.ways, found.caption))
+    return blocks(
+        f"### {escaped(found.title)}", sentence(found.recommendation), ways, bullets(found.crossovers)
+    )
+
+
+def _line(texts: Iterable[str]) -> str:
+    return f"| {' | '.join(texts)} |"

@@ -1,0 +1,82 @@
+"""The cases that have no time, and why."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from reports.results.params import Params
+from reports.results.schema import Run
+from reports.wording.text import capitalised, printable_lines
+from reports.wording.units import counted, listed
+
+Status = Literal["failed", "skipped", "not_applicable", "left_out"]  # The result file's lists.
+STATUS_WORDS: dict[Status, str] = {
+    "failed": "failed",
+    "skipped": "skipped",
+    "not_applicable": "does not apply",
+    "left_out": "left out",
+}
+K = TypeVar("K")
+_NUMBER = re.compile(r"\d[\d,.]*(?: ?(?:[nµm]?s|[KMG]iB)\b)?")
+
+
+@dataclass(frozen=True)
+class Gap:
+    params: Params
+    status: Status
+    reason: str
+
+    def __str__(self) -> str:
+        return self.after(capitalised(STATUS_WORDS[self.status]))
+
+    def after(self, opening: str) -> str:
+        """A message of several lines starts on a line of its own, so that its columns stay aligned."""
+        separator = "\n" if len(printable_lines(self.reason)) > 1 else " "
+        return f"{opening}:{separator}{self.reason}"
+
+
+def gaps_of(run: Run, *statuses: Status) -> list[Gap]:
+    """With no statuses, all of them."""
+    return [
+        Gap(case.params, status, case.reason)
+        for status in statuses or STATUS_WORDS
+        for case in getattr(run, status)
+    ]
+
+
+def gaps_by_job(run: Run) -> dict[Params, list[Gap]]:
+    return _grouped(gaps_of(run), lambda gap: gap.params.job())
+
+
+def causes(run: Run, status: Status) -> list[str]:
+    """A sentence for each kind of reason: how many cases, of which kernels, and one of the reasons whole."""
+    sentences = []
+    for alike in _grouped(gaps_of(run, status), _cause).values():
+        kernels = listed(list(dict.fromkeys(gap.params.kernel for gap in alike)))
+        example = "" if len({gap.reason for gap in alike}) == 1 else ", such as"
+        sentences.append(alike[0].after(f"{counted(len(alike), 'case')} of {kernels}{example}"))
+    return sentences
+
+
+def failures(run: Run) -> list[str]:
+    """Each message whole, and once: a shader that does not compile fails all its cases with the same."""
+    sentences = []
+    for alike in _grouped(gaps_of(run, "failed"), lambda gap: (gap.params.kernel, gap.reason)).values():
+        first = alike[0].params
+        others = f", and {counted(len(alike) - 1, 'more case')}" if len(alike) > 1 else ""
+        sentences.append(alike[0].after(f"{first.variant} ({first.describe()}{others})"))
+    return sentences
+
+
+def _cause(gap: Gap) -> str:
+    """What comes before any colon, less its numbers and the name of its kernel."""
+    return _NUMBER.sub("", gap.reason.removeprefix(gap.params.kernel).partition(":")[0])
+
+
+def _grouped(gaps: Iterable[Gap], key: Callable[[Gap], K]) -> dict[K, list[Gap]]:
+    groups = defaultdict(list)
+    for gap in gaps:
+        groups[key(gap)].append(gap)
+    return dict(groups)

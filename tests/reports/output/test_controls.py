@@ -1,0 +1,132 @@
+"""Sorting, filtering, copying, saving and printing, in Chromium."""
+
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from reports.output.export import as_markdown
+from reports.output.page import hardware_page, run_page
+from tests.reports.made_up import US, case, results
+from tests.reports.output.runs import GAME, GPU, awkward_run, suite
+
+CLIPBOARD = ["clipboard-read", "clipboard-write"]
+
+
+def press(button):
+    button.focus()
+    button.page.keyboard.press("Enter")
+
+
+def copied_by(button):
+    press(button)
+    button.get_by_text("Copied").wait_for()
+    return button.page.evaluate("navigator.clipboard.readText()")
+
+
+def test_tables_sort_across_units_with_gaps_last(visit):
+    table = visit(run_page(awkward_run()), unfolded=True).locator("#every-case")
+    for first in ("2.00 µs", "2.88 ms"):
+        table.get_by_role("button", name="Step", exact=True).click()
+        steps = table.locator("tbody td:nth-child(3)")
+        value, unit = steps.first.inner_text().split()
+        assert (float(value), unit) == (pytest.approx(float(first.split()[0]), rel=0.01), first.split()[1])
+        assert steps.last.inner_text().startswith("Failed")
+
+
+def test_the_filter_knows_kernels_numbers_and_commas(visit):
+    cases = [
+        case(kernel, 7 * US, vertices=size)
+        for kernel in ("simd", "simd-threads", "compute")
+        for size in (1_000, 9_975, 100_000, 1_000_000)
+    ]
+    cases += [case("simd", 7 * US, scenario="draw", features=names) for names in (GAME, "morphs")]
+    table = visit(run_page(results(cases)), unfolded=True).locator("#every-case")
+
+    def check(rows):
+        assert table.locator("tbody tr:visible").count() == rows
+        assert table.locator("output").inner_text() == f"{rows} of 14 rows"
+
+    check(14)
+    queries = {"simd": 6, "simd-thr": 4, "1M": 3, "1000": 3, "10k": 5, "skin, 1,000 vertices": 3}
+    for query, rows in (queries | {"COMPUTE 100,000": 1, "morphs": 2, "nothing": 0, "": 14}).items():
+        table.get_by_role("searchbox").fill(query)
+        check(rows)
+    choices = [
+        ("Kernel", "simd", 6),
+        ("Scenario", "draw", 2),
+        ("Feature", "morphs", 2),
+        ("Feature", "game", 1),
+    ]
+    for name, value, rows in choices:
+        table.get_by_role("combobox", name=name).select_option(value)
+        check(rows)
+
+
+def test_the_keyboard_copies_the_verdict_and_the_rows_in_view(visit):
+    run = awkward_run()
+    page = visit(run_page(run), unfolded=True, permissions=CLIPBOARD)
+    verdict = copied_by(page.locator("#verdict button.copy"))
+    assert verdict.startswith("## Verdict\n")
+    assert "| Pre-pass | compute | 20.0 µs |" in verdict
+    assert verdict in as_markdown([run])
+    page.locator("#every-case").get_by_role("searchbox").fill("32k")
+    table = copied_by(page.locator("#every-case button.copy"))
+    head, rule, *rows = table.splitlines()
+    assert head.startswith("| Work | Kernel | Step |")
+    assert len(rows) == 3
+    assert len({len(re.findall(r"(?<!\\)\|", line)) for line in (head, rule, *rows)}) == 1
+    for text in (verdict, table):
+        assert r"\<img" in text
+        assert not re.search(r"(?<!\\)[<`$]|@you|\x1b", text)
+
+
+@pytest.mark.parametrize(("scheme", "paper"), [("light", (255, 255, 255)), ("dark", (18, 22, 28))])
+def test_the_keyboard_saves_a_chart_as_an_image(visit, tmp_path, scheme, paper):
+    page = visit(run_page(awkward_run()), unfolded=True, color_scheme=scheme)
+    for figure in page.locator("figure").all():
+        with page.expect_download() as download:
+            press(figure.get_by_role("button"))
+        assert download.value.suggested_filename.endswith(".png")
+        download.value.save_as(tmp_path / "chart.png")
+        pixels = np.array(Image.open(tmp_path / "chart.png").convert("RGB"))
+        assert tuple(pixels[2, 2]) == paper
+        first_pre_pass = (0x00, 0x9E, 0x73)
+        assert (pixels == first_pre_pass).all(axis=2).sum() > 500
+
+
+@pytest.mark.parametrize("has_scripts", [True, False])
+def test_print_holds_every_row_and_column_and_keeps_titles_with_charts(visit, print_out, has_scripts):
+    cases = [
+        case(
+            kernel,
+            (101 + 40 * place + size) * US,
+            noise=1e-6,
+            vertices=1_000 * size,
+            extra={"method": f"m{size}k{place}"},
+        )
+        for place, kernel in enumerate(["simd", "vertex-shader", "compute"])
+        for size in range(1, 28)
+    ]
+    page = visit(run_page(results(cases)), java_script_enabled=has_scripts)
+    if has_scripts:
+        page.get_by_role("link", name="Every case").click()
+        page.locator("#every-case").get_by_role("searchbox").fill("1k")
+    sheets = print_out(page)
+    text = " ".join(sheets)
+    for one in cases:
+        assert f"Step: {round(one.stats.data[0] / US)} µs" in text
+        assert f"Notes: {one.extra_info.method}" in text
+    assert "27,000 vertices: " in text  # The last column of the table by size.
+    assert "4.6 driver 1" in text
+    (sheet,) = (sheet for sheet in sheets if "Lower is faster" in sheet)
+    assert "Time per vertex by size" in sheet.partition("Lower is faster")[0]
+
+
+def test_nothing_is_cut_off_on_paper(visit, suite_run, suite_page):
+    printable_width = 700  # Of A4, in pixels.
+    for html in (suite_page, hardware_page([suite_run, suite("Laptop", 0.3, f"Mobile {GPU}")])):
+        page = visit(html, unfolded=True, viewport={"width": printable_width, "height": 1000})
+        page.emulate_media(media="print")
+        assert page.evaluate("document.documentElement.scrollWidth") <= printable_width

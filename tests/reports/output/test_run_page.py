@@ -1,0 +1,189 @@
+"""A run's page in Chromium."""
+
+from pathlib import Path
+
+import pytest
+
+from reports.output.page import hardware_page, run_page
+from reports.results.params import FLOOR
+from reports.results.result_file import load
+from tests.reports.made_up import US, case, machine, results, unmeasured
+from tests.reports.output.runs import COMPILER_MESSAGE, GPU, awkward_run
+
+SAMPLES = sorted((Path(__file__).parents[1] / "samples").glob("v*.json"))
+PHONE = {"width": 390, "height": 844}
+
+
+def table_titled(page, title):
+    return page.locator(".table", has=page.get_by_role("heading", name=title, exact=True))
+
+
+def row_of(table, name):
+    """The first row that has the name as a whole cell, by its columns."""
+    row = table.locator("tbody tr", has=table.page.locator(f"td:text-is('{name}')")).first
+    cells = [" ".join(text.split()) for text in row.locator("td").all_inner_texts()]
+    return dict(zip(table.locator("thead th").all_inner_texts(), cells, strict=False))
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
+def test_a_file_of_every_version_opens_whole_and_fits_a_phone_in_the_dark(visit, sample):
+    run = load(sample)
+    page = visit(run_page(run), unfolded=True, viewport={"width": 375, "height": 700}, color_scheme="dark")
+    assert page.locator("#every-case tbody tr").count() == len(run.benchmarks) + len(run.skinbench.floors) > 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.evaluate("document.querySelector('img').naturalWidth") > 0
+    fill = page.evaluate("getComputedStyle(document.querySelector('svg text')).fill")
+    assert fill in ("rgb(227, 232, 238)", "rgb(155, 166, 178)")
+
+
+def test_the_verdict_and_its_chart_come_first_and_the_contents_unfold_the_rest(visit, suite_page):
+    page = visit(suite_page, viewport={"width": 1280, "height": 800})
+    for part in (".lead", "table", "figure"):
+        box = page.locator(f"#verdict {part}").first.bounding_box()
+        assert box["y"] + box["height"] < 800
+    assert page.evaluate("document.documentElement.scrollHeight") < 3_000
+    chart = page.locator("#verdict figure").first
+    assert chart.locator("text.heading").all_text_contents() == ["CPU", "Vertex shader", "Pre-pass", "Floor"]
+    assert "python" not in chart.locator("svg text").all_text_contents()
+    assert "python 50.0 ms" in chart.locator("figcaption").inner_text()
+    assert page.locator("nav a").all_inner_texts() == page.locator(".part > h2").all_inner_texts()
+    assert not page.locator("#every-case table").is_visible()
+    page.get_by_role("link", name="Every case").click()
+    assert page.locator("#every-case table").is_visible()
+
+
+def test_the_page_reads_without_scripts(visit, suite_page):
+    page = visit(suite_page, java_script_enabled=False)
+    assert page.locator("button:visible").count() == 0
+    page.locator("#skin summary").click()
+    page.locator("#skin .spot").first.hover()
+    assert "1,000 vertices" in page.locator(".tip:visible").inner_text()
+
+
+def test_time_per_vertex_has_figures_in_a_table_and_on_hover_and_focus(visit):
+    cases = [
+        case(kernel, 2.5e-9 * size, noise=1e-4, vertices=size)
+        for kernel in ("simd", "simd-threads")
+        for size in (1_000, 100_000)
+    ]
+    page = visit(run_page(results(cases)), unfolded=True)
+    figures = row_of(table_titled(page, "Time per vertex by size: skin"), "simd")
+    assert figures["100,000 vertices"] == "2.50 ns 2.50 ns to 2.50 ns"
+    spots = page.locator("#skin .spot")
+    spots.last.focus()
+    assert "100,000 vertices" in page.locator(".tip:visible").inner_text()
+    spots.first.hover()
+    tip = page.locator(".tip:visible").inner_text()
+    for text in ("1,000 vertices", "simd: 2.50 ns (2.50 ns to 2.50 ns)", "simd-threads: 2.50 ns"):
+        assert text in tip
+    lowest_tick = page.locator("#skin line.grid").first.bounding_box()["y"]
+    assert page.locator("#skin .plot g path").first.bounding_box()["y"] < lowest_tick
+
+
+def test_a_chart_with_nothing_to_say_is_left_out(visit, suite_page):
+    cases = [
+        case(kernel, US * size, gl="software", scenario="draw", vertices=size, passes=passes)
+        for kernel in ("simd", "compute")
+        for size in (1_000, 10_000)
+        for passes in (1, 4)
+    ]
+    assert "Where to skin by size" not in run_page(results(cases, machine=machine("software")))
+    assert "Where to skin by size" in suite_page
+    assert visit(run_page(results([case("simd", US)]))).locator("figure").count() == 0
+
+
+def test_relative_figures_have_intervals_and_noise_is_marked(visit):
+    times = {FLOOR: 100, "vertex-shader": 99.9, "compute": 150}
+    cases = [case(kernel, time * US, scenario="draw", noise=0.01) for kernel, time in times.items()]
+    page = visit(run_page(results(cases)), unfolded=True)
+    table = table_titled(page, "Draw, 10,000 vertices, 1 pass")
+    assert row_of(table, "vertex-shader")["Above the floor"] == "within noise"
+    ratio, low, _, high = row_of(table, "compute")["Relative"].replace("×", "").split()
+    assert 1.45 < float(low) <= float(ratio) <= float(high) < 1.55
+    assert row_of(table, FLOOR)["Relative"].endswith("within noise")
+
+
+def test_terms_are_defined_in_the_part_that_uses_them(visit, suite_page):
+    page = visit(suite_page, unfolded=True)
+    assert {"floor", "ring", "sorted-blocks", "Relative"} <= set(page.locator("#draw dt").all_inner_texts())
+    assert {"Latency", "Of the limit", "left out"} <= set(page.locator("#every-case dt").all_inner_texts())
+    assert "ring" not in page.locator("#skin dt").all_inner_texts()
+
+
+def test_commands_show_as_code_and_not_in_backticks(visit):
+    skipped = [unmeasured("compute", "no driver; see `skinbench doctor`")]
+    run = results([case("simd", US)], machine=machine("software"), complete=False, skipped=skipped)
+    page = visit(run_page(run), unfolded=True)
+    assert "`" not in page.inner_text("main")
+    assert page.locator("#every-case code").all_inner_texts() == ["skinbench doctor"]
+
+
+def test_every_gap_has_its_reason_in_place(visit, suite_run, suite_page):
+    page = visit(suite_page, unfolded=True)
+    run = suite_run.skinbench
+    untimed = [*run.failed, *run.skipped, *run.not_applicable, *run.left_out]
+    assert page.locator("#every-case tbody tr").count() == len([*suite_run.benchmarks, *run.floors, *untimed])
+    reasons = page.locator("#every-case td.gap").all_inner_texts()
+    assert sorted(text.partition(":")[2].strip() for text in reasons) == sorted(c.reason for c in untimed)
+    assert COMPILER_MESSAGE in page.locator(".failed pre").inner_text()
+    by_crowd = table_titled(page, "Time per vertex by crowd: skin, 10,000 vertices")
+    note = row_of(by_crowd, "numpy")["256 characters"].removeprefix("left out n")
+    assert f"N{note}. Left out: the suite times crowds with the tuned kernels only" in by_crowd.inner_text()
+    readback = table_titled(page, "Readback, 10,000 vertices")
+    assert "stores nothing to read back" in row_of(readback, "wgpu-vertex")["Step"]
+
+
+def test_features_and_devices_are_reported(visit, suite_page):
+    page = visit(suite_page, unfolded=True)
+    features = table_titled(page, "What the features cost")
+    row = row_of(features, "skin, 10,000 vertices, morphs")
+    # 6 µs and 0.5 ns for each of 10,000 vertices, which features make 0.8 ns.
+    assert float(row["Ratio"].rstrip("×")) == pytest.approx(14 / 11, rel=0.03)
+    assert row["Bytes stored per vertex"] == "24"
+    assert "0.21 degrees" in features.inner_text()
+    assert row_of(page.locator("#every-case .table"), "wgpu-compute")["Device"] == f"{GPU} wgpu, vulkan"
+
+
+def test_charts_name_each_option_in_full_and_tables_each_setting(visit):
+    palettes = ["uniform-array", "uniform-buffer", "storage-buffer"]
+    cases = [case("vertex-shader", US, gl="software", palette=palette) for palette in palettes]
+    drawn = " ".join(visit(run_page(results(cases))).locator("svg text").all_text_contents())
+    for palette in palettes:
+        assert f"(palette={palette}) [software]" in drawn
+    cases = [case("simd", US, **keys) for keys in ({}, {"bones": 256}, {"cache": "cold"})]
+    headings = visit(run_page(results(cases))).locator("#skin th").all_text_contents()
+    assert {"256 bones", "cold cache"} <= set(headings)
+
+
+def test_a_phone_shows_the_key_figure_and_keeps_names_and_chart_text_readable(visit, suite_page):
+    page = visit(suite_page, unfolded=True, viewport=PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.locator("#verdict table").first.bounding_box()["y"] < PHONE["height"] - 150
+    texts = page.evaluate(
+        "[...document.querySelectorAll('svg text')].map(t => t.getBoundingClientRect().toJSON())"
+    )
+    assert min(box["height"] for box in texts) >= 12
+    assert max(box["right"] for box in texts) <= PHONE["width"]
+    for heading in page.locator("th", has=page.get_by_role("button", name="Step", exact=True)).all():
+        box = heading.bounding_box()
+        assert box["x"] + box["width"] <= PHONE["width"]
+    page.locator("#every-case .scroll").evaluate("scroller => scroller.scrollLeft = 700")
+    work, kernel, step = (
+        cell.bounding_box() for cell in page.locator("#every-case tbody tr").first.locator("td").all()[:3]
+    )
+    assert step["x"] < 0 < work["x"]
+    assert work["x"] + work["width"] <= kernel["x"] + 1 < PHONE["width"] - kernel["width"]
+
+
+def test_users_text_stays_text_on_both_pages(visit):
+    for html in (run_page(awkward_run()), hardware_page([awkward_run(), awkward_run(2)])):
+        page = visit(html, unfolded=True)
+        assert page.locator("img").count() == 0
+        assert '</svg><img src=x onerror="alert(1)"> $\\frac$ [red] | @you `x`' in page.inner_text("main")
+        assert any("=1+1 </svg>" in text for text in page.locator("svg text").all_text_contents())
+
+
+def test_a_run_with_nothing_timed_still_has_a_page(visit):
+    page = visit(run_page(results([], failed=[unmeasured("simd", "it hung")])), unfolded=True)
+    assert "Nothing was timed" in page.inner_text("#verdict")
+    assert "it hung" in page.inner_text("#every-case")
