@@ -52,7 +52,7 @@ class Baker:
 
     def _evaluated(self, curve: Curve, times: Doubles) -> Doubles:
         self._keys += len(times)
-        limits.check("keys once its curves are sampled", self._keys, limits.BAKED_KEYS)
+        check_samples(self._keys)
         values = curve.evaluate(times)
         check_finite("an animation's keys", values)
         return values
@@ -69,6 +69,7 @@ class Baker:
             if curve.is_transform and are_keys:
                 # Euler angles that wrap between two frames, as from 179 to -179, mean no spin.
                 strays &= (lengths > FRAME_SECONDS) | (errors[:, COLUMNS["rotation"]].max(axis=1) < _WRAPPED)
+            check_samples(int(lengths[strays].sum() / self._finest))  # Before the time is spent on them.
             cut = pieces[strays]
             places = np.repeat(cut + 1, len(_PROBES))
             times = np.insert(times, places, probes[strays].ravel())
@@ -76,6 +77,10 @@ class Baker:
             firsts = cut + len(_PROBES) * np.arange(len(cut))
             pieces, are_keys = (firsts[:, None] + np.arange(len(_PROBES) + 1)).ravel(), False
         return times, values
+
+
+def check_samples(count: int) -> None:
+    limits.check("keys once its curves are sampled", count, limits.BAKED_KEYS)
 
 
 def track_of(node: int, channel: Channel, times: Doubles, values: Doubles) -> Track:

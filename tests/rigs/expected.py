@@ -1,13 +1,19 @@
 """The positions in ../shared/expected, which come from other programs than ours."""
 
 import json
+import sys
 
 import numpy as np
+import pytest
 from scipy.spatial import KDTree
 
 from skin_kernels.reference import skin_reference
 from skin_rigs.hierarchy import pose
 from tests.conftest import SHARED
+
+needs_assimp = pytest.mark.skipif(
+    sys.platform == "win32" and sys.version_info < (3, 12), reason="no Assimp 6 here"
+)
 
 
 def names_in(folder):
@@ -39,3 +45,9 @@ def assert_matches(positions, expected, sample):
     assert distances.max() <= tolerance
     assert np.abs(positions.min(axis=0) - sample["min"]).max() <= tolerance
     assert np.abs(positions.max(axis=0) - sample["max"]).max() <= tolerance
+
+
+def assert_plays(hero, clip, frames, tolerance=1e-4):
+    """`frames` gives the positions for each time."""
+    positions, _ = hero.skin(clip, list(frames), kernel="numpy")
+    np.testing.assert_allclose(positions, np.array(list(frames.values()), float), atol=tolerance)

@@ -1,7 +1,6 @@
 """MD5 files of our own, and the process that Assimp runs in."""
 
 import os
-import sys
 
 import numpy as np
 import pytest
@@ -9,12 +8,10 @@ import pytest
 from skin_rigs.errors import ModelError
 from skin_rigs.formats.isolated import isolated
 from skin_rigs.formats.load import load_model
-from tests.rigs.expected import posed
+from tests.rigs.expected import needs_assimp, posed
 from tests.rigs.writing import MD5_ANIMATION, MD5_MESH
 
-pytestmark = pytest.mark.skipif(
-    sys.platform == "win32" and sys.version_info < (3, 12), reason="no Assimp 6 here"
-)
+pytestmark = needs_assimp
 
 
 def highest(rig, clip=None, time=0.0):
@@ -24,7 +21,11 @@ def highest(rig, clip=None, time=0.0):
 
 @pytest.mark.parametrize(
     ("mesh", "animation", "encoding", "newline"),
-    [("bob.md5mesh", "bob.md5anim", "utf-8", "\n"), ("Bób 1.MD5MESH", "walk.MD5Anim", "utf-8-sig", "\r\n")],
+    [
+        ("bob.md5mesh", "bob.md5anim", "utf-8", "\n"),
+        ("Bób 1.MD5MESH", "walk.MD5Anim", "utf-8-sig", "\r\n"),
+        ("bob.md5mesh", "bob.md5anim", "utf-8", "\r"),
+    ],
 )
 def test_md5_is_y_up_and_finds_its_animation(tmp_path, mesh, animation, encoding, newline):
     (tmp_path / mesh).write_text(MD5_MESH, encoding, newline=newline)

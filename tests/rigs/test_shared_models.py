@@ -1,20 +1,52 @@
 """Real files, against positions from other programs."""
 
+import json
+
 import numpy as np
 import pytest
 
 from harness.poses.crowd import benchmark_clip
-from skin_rigs.errors import ModelError
+from skin_rigs import ModelError, load
 from skin_rigs.formats.load import load_model
-from tests.rigs.expected import assert_matches, expectation, names_in, posed
+from tests.rigs.expected import assert_matches, assert_plays, expectation, names_in, posed
+
+# ufbx does not match Maya on a skinned mesh whose own node is animated. That file gets a note.
+MATCHED = [name for name in names_in("known-limits") if "maya_transformed_skin" not in name]
 
 
-@pytest.mark.parametrize("name", names_in("gltf") + names_in("assimp"))
+def assert_plays_as_expected(hero, expected):
+    for sample in expected["samples"]:
+        positions, _ = hero.skin(
+            sample["clip"], [sample["time"] or 0] * 2, kernel="numpy"
+        )  # Two, for compiled posing.
+        assert_matches(positions[1], expected, sample)
+        assert_matches(posed(hero.rig, sample["clip"], sample["time"] or 0)[0], expected, sample)
+
+
+@pytest.mark.parametrize("name", names_in("gltf") + names_in("assimp") + MATCHED)
 def test_expected_positions(shared, name):
     expected = expectation(shared, name)
-    rig = load_model(shared / expected["model"])
-    for sample in expected["samples"]:
-        assert_matches(posed(rig, sample["clip"], sample["time"] or 0)[0], expected, sample)
+    assert_plays_as_expected(load(shared / expected["model"]), expected)
+
+
+def test_fbx_6100_plays_as_its_later_export(shared):
+    expected = expectation(shared, "assimp/maya_game_sausage_7500_binary_combined")
+    assert_plays_as_expected(load(shared / expected["model"].replace("7500", "6100")), expected)
+
+
+def test_the_inputs_from_bug_reports(shared):
+    for name, expected in json.loads((shared / "reported/expected.json").read_text("utf-8")).items():
+        hero = load(shared / "reported" / name)
+        assert_plays(hero, expected["clip"], {expected["time"]: expected["positions"]}, 1e-5)
+    assert load(shared / "reported/iqm_one_joint.iqm").bones == 1
+
+
+def test_a_real_character_takes_its_own_clips_from_another_file(shared):
+    expected = expectation(shared, "gltf/CesiumMan")
+    hero = load(shared / expected["model"], [shared / "models/khronos/draco/CesiumMan-draco.gltf"])
+    samples = [sample | {"clip": 1} for sample in expected["samples"] if sample["clip"] == 0]
+    assert (len(samples) > 0, hero.notes) == (True, [])
+    assert_plays_as_expected(hero, expected | {"samples": samples})
 
 
 @pytest.mark.parametrize(

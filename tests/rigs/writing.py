@@ -65,6 +65,22 @@ class Gltf:
         )
         return len(accessors) - 1
 
+    def add_morphs(self, moves, weights=()):
+        """Each target moves all vertices alike."""
+        self.primitive["targets"] = [{"POSITION": self.add(np.float32([move] * 4))} for move in moves]
+        self.document["meshes"][0]["weights"] = list(weights)
+
+    def add_weights_clip(self, values, interpolation="LINEAR", target=None):
+        """With keys at 0 and 1 s."""
+        sampler = {"input": self.add(np.float32([[0], [1]])), "output": self.add(np.float32(values)[:, None])}
+        self.document["animations"].append(
+            {
+                "name": "Talk",
+                "samplers": [sampler | {"interpolation": interpolation}],
+                "channels": [{"sampler": 0, "target": target or {"node": 0, "path": "weights"}}],
+            }
+        )
+
     def text(self, uri=None):
         uri = uri or "data:application/octet-stream;base64," + base64.b64encode(self.binary).decode()
         return json.dumps(

@@ -16,6 +16,7 @@ from skin_rigs.formats import limits
 from skin_rigs.formats.model import check_finite
 
 _ANIMATION_LIBRARIES = ("library_animations", "library_animation_clips")
+_NO_BIND_SHAPE = "<bind_shape_matrix>1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1</bind_shape_matrix>"
 
 
 class Document:
@@ -48,6 +49,10 @@ class Document:
                 library.remove(controller)
         for skin in self.root.iter("skin"):
             skin.set("source", bases.get(skin.get("source", ""), skin.get("source", "")))
+            if (
+                skin.find("bind_shape_matrix") is None
+            ):  # Assimp would take zeros, and shrink the mesh to a point.
+                skin.insert(0, ElementTree.fromstring(_NO_BIND_SHAPE))
         for instance in self.root.iter("instance_controller"):
             if (url := instance.get("url", "")) in bases:
                 instance.tag = "instance_geometry"

@@ -1,8 +1,8 @@
 """Choosing the decoder for an FBX file, and finding its textures."""
 
-from importlib.util import find_spec
-
+from skin_rigs.errors import ModelError
 from skin_rigs.formats.assimp.reader import read_with_assimp
+from skin_rigs.formats.decoders import decoder
 from skin_rigs.formats.fbx.scene import import_model
 from skin_rigs.formats.files import Files
 from skin_rigs.formats.isolated import isolated
@@ -15,7 +15,9 @@ _UNPACKING = 4  # Its arrays are compressed, so a byte of the file is this much 
 
 
 def read_fbx(files: Files, content: bytes) -> Model:
-    if find_spec("ufbx") is None:
+    try:
+        decoder("ufbx", "FBX")
+    except ModelError:
         return read_with_assimp(files, content)
     data = whole_text(content, ".fbx")
     model, references = isolated("ufbx", _UNPACKING * len(data), import_model, data)

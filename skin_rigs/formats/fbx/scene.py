@@ -61,7 +61,7 @@ def _load(content: bytes) -> Any:
             content,
             file_format=ufbx.FileFormat.FBX,
             target_axes=ufbx.axes_right_handed_y_up,
-            index_error_handling=ufbx.IndexErrorHandling.CLAMP,
+            index_error_handling=ufbx.IndexErrorHandling.ABORT_LOADING,
         )
     except Exception as error:  # The binding does not export its errors' base class.
         raise ModelError(f"not an FBX model, or a damaged or truncated one: ufbx says {error}") from error

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from skin_kernels.arrays import Doubles
-from skin_rigs.formats import limits
-from skin_rigs.formats.baking import COLUMNS, FRAME_SECONDS, Baker, Curve, track_of
+from skin_rigs.formats.baking import COLUMNS, FRAME_SECONDS, Baker, Curve, check_samples, track_of
 from skin_rigs.formats.decoders import decoder
 from skin_rigs.formats.fbx.shapes import BlendChannel, Shapes
 from skin_rigs.formats.model import clip_of
@@ -72,7 +71,7 @@ class _Take:
         times = np.concatenate([[self.start, self.end], *keys.times]).clip(self.start, self.end)
         if keys.goes_on:
             frames = int((self.end - self.start) / FRAME_SECONDS) + 2
-            limits.check("keys once its curves are sampled", frames, limits.BAKED_KEYS)
+            check_samples(frames)
             times = np.append(times, np.linspace(self.start, self.end, frames))
         return Curve(evaluate, times, np.concatenate([[], *keys.jumps]), is_transform)
 

@@ -1,0 +1,116 @@
+"""COLLADA files of our own, whose poses follow from arithmetic."""
+
+import zipfile
+
+import numpy as np
+import pytest
+
+from skin_rigs import ModelError, load
+from tests.rigs.expected import assert_plays, needs_assimp
+from tests.rigs.writing_collada import animation, clip, collada, spaced
+from tests.rigs.writing_fbx import TRIANGLE, turned
+
+pytestmark = needs_assimp
+RISE = animation("rise", "t.Y", {0: 0, 1: 4})
+
+
+def loaded(folder, text):
+    (folder / "hero.dae").write_text(text, "utf-8")
+    return load(folder / "hero.dae")
+
+
+def raised(heights):
+    return {time: TRIANGLE + np.array([0, height, 0]) for time, height in heights.items()}
+
+
+def test_each_kind_of_key_plays_as_it_was_set(tmp_path):
+    keys = {0: 0, 1: 4}
+    animations = {
+        "mixed": animation("mixed", "t.Y", {0: 0, 1: 4, 2: 6}, "STEP LINEAR LINEAR"),
+        "bezier": animation(
+            "bezier", "t.Y", keys, "BEZIER", OUT_TANGENT=[0.8, 0, 2, 4], IN_TANGENT=[-1, 0, 0.9, 4]
+        ),
+        "values": animation("values", "t.Y", keys, "BEZIER", OUT_TANGENT=[0, 4], IN_TANGENT=[0, 4]),
+        "hermite": animation("hermite", "t.Y", keys, "HERMITE", OUT_TANGENT=[0, 0], IN_TANGENT=[0, 8]),
+        "spin": animation("spin", "r.ANGLE", {0: 0, 1: 720}),
+    }
+    hero = loaded(
+        tmp_path, collada(*animations.values(), clips="".join(clip(name, name) for name in animations))
+    )
+    assert len(hero.notes) == 1
+    assert_plays(hero, "mixed", raised({0.999: 0, 1: 4, 1.5: 5}))
+    # At the curve's own middle, time and value are each (a + 3b + 3c + d) / 8.
+    assert_plays(hero, "bezier", raised({(3 * 0.8 + 3 * 0.9 + 1) / 8: 2}), 2e-4)
+    assert_plays(hero, "values", raised({0.25: 4 * 0.25**2 * 2.5}), 2e-4)
+    assert_plays(hero, "hermite", raised({t: 4 * t * t for t in (0.3, 0.5)}), 2e-4)
+    assert_plays(hero, "spin", {t: turned(TRIANGLE, 720 * t) for t in (0.1, 0.45)})
+
+
+@pytest.mark.parametrize("kind", ["BSPLINE", "BEZIER"])
+def test_keys_that_we_cannot_play_are_named(tmp_path, kind):
+    hero = loaded(tmp_path, collada(animation("a", "t.Y", {0: 0, 1: 4}, kind)))
+    assert f"{kind} keys play as linear" in hero.notes[-1]
+
+
+def test_clips_keep_their_own_animations_and_ranges(tmp_path):
+    long, side = animation("long", "t.Y", {0: 0, 4: 8}), animation("side", "t.X", {0: 0, 1: 6})
+    clips = clip("first", "long", end=1) + clip("later", "long", start=2, end=3) + clip("side", "side")
+    clips += clip("moved to zero", "side", start=5, end=6)
+    hero = loaded(tmp_path, collada(long, side, clips=clips))
+    assert [hero.span(name) for name in hero.clips] == [(0, 1)] * 4
+    assert_plays(hero, "first", raised({0.5: 1, 3: 2}))
+    assert_plays(hero, "later", raised({0: 4, 0.5: 5, 3: 6}))
+    for name in ("side", "moved to zero"):
+        assert_plays(hero, name, {0.5: TRIANGLE + np.array([3, 0, 0])})
+    assert "'later' has the range 2 to 3 s" in hero.notes[-1]
+
+
+def test_without_clips_the_animations_play_together_unless_they_clash(tmp_path):
+    grow, fall = animation("grow", "s", {0: [1, 1, 1], 2: [5, 5, 5]}), animation("fall", "t.Y", {0: 0, 1: -2})
+    hero = loaded(tmp_path, collada(RISE, grow, fall))
+    assert_plays(hero, 0, {0.5: 2 * TRIANGLE + [0, 2, 0]})
+    assert_plays(hero, 1, raised({0.5: -1}))
+
+
+def test_a_matrix_turns_along_an_arc_and_its_elements_can_be_keyed(tmp_path):
+    quarter = np.array([[0, -1, 0, 0], [1, 0, 0, 2], [0, 0, 1, 0], [0, 0, 0, 1]])
+    whole, element = animation("a", "m", {0: np.eye(4), 1: quarter}), animation("b", "m(3)(1)", {0: 0, 1: 4})
+    stack = f'<matrix sid="m">{spaced(np.eye(4))}</matrix>'
+    hero = loaded(tmp_path, collada(whole, element, clips=clip("a", "a") + clip("b", "b"), stack=stack))
+    assert_plays(hero, "a", {0.5: turned(TRIANGLE, 45) + np.array([0, 1, 0])})
+    assert_plays(hero, "b", raised({0.5: 2}))
+
+
+@pytest.mark.parametrize("skin_of", ["body", "morph"])
+def test_a_skin_beside_or_over_a_morph_loads(tmp_path, skin_of):
+    hero = loaded(tmp_path, collada(RISE, skin_of=skin_of, has_morph=True))
+    assert_plays(hero, 0, raised({0.5: 2}))
+    assert "Left out morph targets." in hero.notes
+
+
+def test_it_comes_out_in_metres_with_y_up_even_from_an_archive(tmp_path):
+    text = collada(RISE, asset='<unit meter="0.5"/><up_axis>Z_UP</up_axis>')
+    with zipfile.ZipFile(tmp_path / "hero.zae", "w") as archive:
+        archive.writestr("inner/hero.dae", text)
+    assert_plays(load(tmp_path / "hero.zae"), 0, {0.5: 0.5 * turned(raised({0: 2})[0], -90, "x")})
+
+
+def test_xml_that_only_assimp_accepts_loads_with_a_note_on_its_keys(tmp_path):
+    text = collada(animation("a", "t.Y", {0: 0, 1: 4}, "STEP"), asset="<title>Tom & Jerry</title>")
+    assert "not well formed" in (note := loaded(tmp_path, text).notes[-1])
+    assert "STEP keys play as linear" in note
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (">0 4<", ">0 4 5<", "2 times and 3 values"),
+        (">0 4<", ">0 NaN<", "NaN"),
+        (">0 4<", ">0 four<", "list of numbers is damaged"),
+        ('sampler id="rise-s"', 'sampler id="other"', "sampler '#rise-s', which it lacks"),
+        ("t.Y", "t(7)", "more values than its target"),
+    ],
+)
+def test_damage_is_refused_with_its_cause(tmp_path, old, new, cause):
+    with pytest.raises(ModelError, match=f"hero.dae: .*{cause}"):
+        loaded(tmp_path, collada(RISE).replace(old, new))

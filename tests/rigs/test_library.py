@@ -1,0 +1,164 @@
+"""The public library, as a user's script calls it."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from skin_rigs import ModelError, hierarchy, load
+from skin_rigs.compiled_poser import CompiledPoser
+from skin_rigs.rig import Clip, Skeleton, Track
+from skin_rigs.transforms import normalised
+from tests.rigs.expected import assert_plays
+from tests.rigs.writing import POSITIONS, TURNED, Gltf
+from tests.rigs.writing_fbx import TRIANGLE, one_bone
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def hero(tmp_path):
+    model = Gltf()
+    model.add_morphs([[0, 0, 1]])
+    model.add_weights_clip([0, 4])
+    turn, talk = model.document["animations"]
+    talk["samplers"] += turn["samplers"]
+    talk["channels"].append(turn["channels"][0] | {"sampler": 1})
+    return load(model.write(tmp_path))
+
+
+def run_script(folder, script):
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_a_clip_is_a_name_an_index_or_none(hero):
+    assert (hero.bones, hero.clips) == (2, ["Turn", "Talk"])
+    palettes = hero.pose("Turn", [1, 0, 9])
+    assert (palettes.shape, palettes.dtype) == ((3, 2, 3, 4), np.float32)
+    assert palettes[0, 1] == pytest.approx(np.array([[0, -1, 0, 1], [1, 0, 0, 1], [0, 0, 1, 0]]), abs=1e-6)
+    assert np.array_equal(palettes[0], palettes[2])
+    assert np.array_equal(hero.pose(np.int64(0), np.array([1, 0, 9])), palettes)
+    assert np.array_equal(hero.pose(None, range(3)), np.tile(np.eye(3, 4), (3, 2, 1, 1)))
+    assert hero.pose(0, 0.5).shape == (1, 2, 3, 4)
+    assert hero.skin("Talk", [])[0].shape == (0, 4, 3)
+
+
+@pytest.mark.parametrize(
+    "kernel", ["simd", "numpy", "python", pytest.param("vertex-shader", marks=pytest.mark.gl)]
+)
+def test_every_kernel_gives_the_morphs_whether_or_not_it_has_the_feature(hero, kernel):
+    positions, normals = hero.skin("Talk", [0, 1], kernel=kernel)
+    hero.skin("Turn", [0.3, 0.6], kernel=kernel)  # The first arrays stay the caller's.
+    assert positions == pytest.approx(np.array([POSITIONS, np.add(TURNED, [0, 0, 4])]), abs=1e-6)
+    assert normals == pytest.approx(np.tile([0, 0, 1], (2, 4, 1)), abs=1e-6)
+
+
+def test_out_is_filled_however_it_lies_in_memory(hero):
+    aligned = hero.skin(None, [0, 0])
+    interleaved = np.zeros((2, 4, 6), np.float32)
+    for out in (aligned, (interleaved[..., :3], interleaved[..., 3:])):
+        assert hero.skin("Turn", [1, 1], out=out)[0] is out[0]
+        assert out[0] == pytest.approx(np.array([TURNED] * 2), abs=1e-6)
+    for out in ((aligned[0], aligned[0]), aligned[:1], (aligned[0], np.zeros((2, 4, 3)))):
+        with pytest.raises(ValueError, match="out must be"):
+            hero.skin("Turn", [1, 1], out=out)
+
+
+@pytest.mark.parametrize(
+    ("clip", "times", "error", "cause"),
+    [
+        ("Run", [0], ModelError, r"no clip 'Run'; its clips are 0 \(Turn\), 1 \(Talk\)"),
+        (2, [0], ModelError, "no clip '2'"),
+        (-1, [0], ModelError, "no clip '-1'"),
+        (0.5, [0], ModelError, "a name, an index or None"),
+        (0, [0, np.nan], ValueError, "times must be finite"),
+        (0, [[0, 1]], ValueError, "shape"),
+        (0, ["soon"], ValueError, "real numbers"),
+    ],
+)
+def test_a_bad_clip_or_time_is_named(hero, clip, times, error, cause):
+    for call in (hero.pose, hero.skin):
+        with pytest.raises(error, match=cause):
+            call(clip, times)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(0, 2**32), st.sampled_from(["STEP", "LINEAR", "CUBICSPLINE"]), st.integers(1, 6))
+def test_compiled_posing_agrees_with_the_float64_statement(seed, interpolation, keys):
+    random, nodes = np.random.default_rng(seed), 5
+    skeleton = Skeleton(
+        np.int32([random.integers(-1, node) for node in range(nodes)]),
+        random.normal(size=(nodes, 3)),
+        normalised(random.normal(size=(nodes, 4))),
+        random.normal(size=(nodes, 3)),
+        np.int32(random.integers(nodes, size=3)),
+        random.normal(size=(3, 3, 4)),
+    )
+    shape = (keys, 3) if interpolation == "CUBICSPLINE" else (keys,)
+    tracks = [
+        Track(
+            node,
+            channel,
+            interpolation,
+            np.sort(random.integers(8, size=keys)) / 4,
+            random.normal(size=(*shape, width)),
+        )
+        for node in range(1, nodes)
+        for channel, width in {"translation": 3, "rotation": 4, "scale": 3}.items()
+    ]
+    clip, times = Clip("", 0, 2, tuple(tracks)), random.integers(-4, 40, size=30) / 16
+    exact = hierarchy.pose(skeleton, clip, times)
+    assert np.abs(CompiledPoser(skeleton, clip).pose(times) - exact).max() < 2e-7 * np.abs(exact).max()
+
+
+def test_the_example_in_the_docs_runs_beside_a_users_harness_and_imports_nothing_heavy(tmp_path):
+    model, bone = one_bone()
+    model.write(tmp_path, "hero.fbx")
+    model.take("Take 001")
+    model.animate(bone, "Lcl Translation", Y={0: 0, 1: 4})
+    model.write(tmp_path, "run.fbx")
+    for name in ("harness", "reports"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the library imported a package of the user')")
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.DOTALL)
+    heavy = "import sys; assert not {'OpenGL', 'glfw', 'wgpu', 'pandas', 'matplotlib'} & set(sys.modules)"
+    run_script(tmp_path, "\n".join([*examples, "assert np.allclose(positions, by_hand)", heavy]))
+    assert np.load(tmp_path / "run.npy")[-1] == pytest.approx(TRIANGLE + np.array([0, 4, 0]))
+
+
+def test_a_missing_decoder_costs_its_format_only(tmp_path, monkeypatch, shared):
+    for name in ("meshopt", "DracoPy"):
+        (tmp_path / f"{name}.py").write_text("raise ImportError")
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    for name, path in {
+        "meshopt": "derived/Fox-meshopt.glb",
+        "DracoPy": "khronos/draco/RiggedSimple-draco.gltf",
+    }.items():
+        with pytest.raises(ModelError, match=f"needs the package {name}"):
+            load(shared / "models" / path)
+    assert (
+        run_script(
+            tmp_path, f"import skin_rigs; print(skin_rigs.load({str(Gltf().write(tmp_path))!r}).bones)"
+        )
+        == "2\n"
+    )
+
+
+def test_without_ufbx_assimp_reads_fbx_with_its_note(shared, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ufbx", None)
+    hero = load(shared / "reported/fbx_stepped.fbx")
+    assert "ufbx is not installed" in hero.notes[-1]
+    assert "stepped keys" in hero.notes[-1]
+    assert_plays(hero, "move", {1: TRIANGLE + np.array([0, 4, 0])})
