@@ -1,3 +1,3 @@
-"""Adds `pytest --benchmark` to this project alone. An entry point would add it to users' other projects too."""
+"""Adds `pytest --benchmark` to this checkout alone. An entry point would add its flags to all of a user's projects."""
 
 pytest_plugins = ["benchmarks.plugin"]

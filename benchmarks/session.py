@@ -1,87 +1,110 @@
 """The harness's cases within one pytest process, and the results that they add up to."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property, lru_cache
+from pathlib import Path
 
 import pytest
 
-from harness.cli.output import RESULTS, new_folder, publish
-from harness.machine import description as machine
-from harness.machine.survey import Survey, survey
+from harness.cli.output import ResultSaver, new_folder, publish
+from harness.errors import InputError
+from harness.machine.adapters import GpuChoice
+from harness.machine.description import available_memory, busy_cores
+from harness.plan.admission import Admission, StepTooSlow
 from harness.plan.cases import Case
-from harness.plan.costs import Admission
-from harness.plan.request import Request
-from harness.plan.suites import make_plan
-from harness.plan.workloads import Subject
+from harness.plan.plans import idle_flags
+from harness.plan.request import misreadings, parse_request
+from harness.run.preparation import load_workloads, prepare
+from harness.run.reasons import reason_for
 from harness.run.record import Record, new_results
-from harness.run.side_measurements import add_extras, conditions
-from harness.run.worker import reason_for
-from harness.scenarios.verified_case import Trial
+from harness.run.side_measurements import add_side_measurements, conditions
+from harness.run.worker import WorkerFailed
+from harness.scenarios.verified_case import VerifiedCase
 from harness.scenarios.workload import Workload
-from reports.results import result_file
 from reports.results.schema import Results
 from reports.wording.text import new_console
 from skin_kernels import KernelUnavailable
-from skin_rigs.formats.load import load_model
+
+PROCESS = 0  # There is only this one.
 
 
 class Session:
-    def __init__(self, suite: str, model: str | None) -> None:
-        self._subject = Subject(load_model(model) if model else None)
-        self._request = Request(suite=suite, character=self._subject.rig.identity)
-        self.plan, self.has_run = make_plan(self._request, self._subject), False
-        self._admission = Admission(self._subject, self.plan.sampling, self._request.timeout, _run_pilot)
-        self._first_of = {group[0].group: group[0] for group in self.plan.groups()}
-        self._workload = lru_cache(1)(self._subject.workload)
-
-    @cached_property
-    def survey(self) -> Survey:
-        return survey()
-
-    @cached_property
-    def record(self) -> Record:
-        return Record(new_results(self._request, self._subject, self.plan, self.survey.machine))
+    def __init__(self, flags: Mapping[str, str | None], clips: Sequence[str], timeout: float | None) -> None:
+        request = parse_request({**flags, "timeout": timeout})
+        workloads = load_workloads(flags["model"], flags["clip"], clips)
+        self.prepared = prepare(request, workloads, GpuChoice(flags["gpu"], flags["backend"]))
+        inventory = self.prepared.inventory
+        os.environ.update(inventory.environment)  # It chooses the GPU, and no driver is loaded yet.
+        self.notes = [
+            *misreadings(flags),
+            *idle_flags(request, self.prepared.entrants.specs),
+            *inventory.notes,
+        ]
+        self.record = Record(new_results(self.prepared))
+        self.cases_left = 0
+        self.has_timed = False  # With --benchmark-disable, cases are only verified.
+        self._admission = Admission(workloads, self.prepared.plan.sampling, request.timeout, self._run_pilot)
+        self._first_of_group = {group[0].group: group[0] for group in self.prepared.plan.groups}
+        self._workload = lru_cache(1)(workloads.workload)
 
     @contextmanager
-    def trial(self, case: Case) -> Iterator[Trial]:
-        """A verified case. A skip or a failure, here or in the test, goes into the record."""
-        record, self.has_run = self.record, True
+    def verified(self, case: Case, is_timed: bool) -> Iterator[VerifiedCase]:
+        """A skip or a failure, here or in the block, goes into the record."""
+        self.has_timed |= is_timed
         try:
-            self._admission.check_memory(case, machine.available_memory())
+            self.prepared.check_can_run(case)
+            self._admission.check_memory(case, available_memory())
             self._admission.check_forecast(case)
-            trial = Trial(case, self._workload(self._first_of[case.group]))
-            try:
-                self._admission.check_step(case, trial.step_seconds)
-                yield trial
-            finally:
-                trial.close()
+            with closing(self._open(case, self._workload(self._first_of_group[case.group]))) as verified:
+                self._admission.check_step(case, verified.step_seconds)
+                yield verified
         except KernelUnavailable as error:
-            record.skip(case.params, reason_for(error))
-            pytest.skip(str(error))
+            self.cases_left -= 1
+            reason = reason_for(error).replace("--timeout", "--case-timeout")
+            self.record.skip(
+                case.params, reason, error.step_seconds if isinstance(error, StepTooSlow) else None
+            )
+            pytest.skip(reason)
         except Exception as error:
-            record.fail(case.params, reason_for(error))
+            self.cases_left -= 1
+            self.record.fail(
+                case.params, str(error) if isinstance(error, WorkerFailed) else reason_for(error)
+            )
             raise
+        self.cases_left -= 1
 
     @cached_property
     def results(self) -> Results:
         """Once the last case is done."""
         run = self.record.run
-        run.runner, run.complete = "pytest", True
-        run.conditions = conditions(self.survey, [machine.busy_cores()])
-        add_extras(run, self._subject, self.survey, self.plan.crowds, 0)
+        run.runner = "pytest"
+        run.complete = self.cases_left == 0
+        run.conditions = conditions(self.prepared.inventory, [busy_cores()])
+        if run.complete:
+            add_side_measurements(run, self.prepared, PROCESS)
         return self.record.results
 
     def publish(self) -> str:
-        """Write the results and the report into a new folder, and give the summary."""
-        folder, console = new_folder(), new_console()
-        result_file.save(self.results, folder / RESULTS)
+        """Write the results and the report, and give the summary."""
+        console = new_console()
         with console.capture() as summary:
-            publish(self.results, folder, console)
+            try:
+                ResultSaver(self.results, self._folder).save()
+                publish(self.results, self._folder, console)
+            except InputError as error:
+                console.print(f"skinbench: {error}", soft_wrap=True)
         return summary.get()
 
+    @cached_property
+    def _folder(self) -> Path:
+        return new_folder()
 
-def _run_pilot(case: Case, workload: Workload) -> float:
-    trial = Trial(case, workload)
-    trial.close()
-    return trial.step_seconds
+    def _open(self, case: Case, workload: Workload) -> VerifiedCase:
+        checking = self.prepared.checking(case, PROCESS, self._folder if self.has_timed else None)
+        return VerifiedCase(case, workload, checking)
+
+    def _run_pilot(self, pilot: Case, workload: Workload) -> float:
+        with closing(self._open(pilot, workload)) as verified:
+            return verified.step_seconds

@@ -1,30 +1,65 @@
-"""The harness's cases, timed by pytest-benchmark."""
+"""The harness's cases, timed by pytest-benchmark. Its figures are seconds a step."""
+
+import math
+from typing import Any
 
 import msgspec
+import pytest
 
-from harness.scenarios.sampling import GPU_WARM_UP_SECONDS
-from harness.scenarios.verified_case import evictor
+from harness.plan.cases import Case
+from harness.scenarios.sampling import SAMPLE_SECONDS
+from harness.scenarios.verified_case import VerifiedCase, evictor
+from skin_kernels.device import FRAMES_IN_FLIGHT
+
+from .session import PROCESS, Session
+
+_COLD_ROUNDS = 20
 
 
-def test_case(benchmark, bench_session, case):
+def test_case(benchmark: Any, skinning_session: Session, case: Case, pytestconfig: pytest.Config) -> None:
     benchmark.params = msgspec.to_builtins(case.params)
     benchmark.group = case.params.describe()
-    with bench_session.trial(case) as trial:
-        scenario, poses = trial.scenario, trial.stream.poses
+    try:
+        with skinning_session.verified(case, benchmark.enabled) as verified:
+            if case.params.cache == "cold":
+                _time_cold_steps(
+                    benchmark, verified, max(_COLD_ROUNDS, pytestconfig.option.benchmark_min_rounds)
+                )
+            else:
+                _time_stream(benchmark, verified)
+            # This checks the stream's last step, and then further ones.
+            extra = verified.conclude(PROCESS, skinning_session.prepared.inventory.machine.processor)
+    except BaseException:
+        _withdraw_times(benchmark)
+        raise
+    benchmark.extra_info.update(msgspec.to_builtins(extra))
+    if benchmark.stats:
+        skinning_session.record.add_plain(case.params, benchmark.stats.stats.data, extra)
 
-        def step():
-            scenario.step(next(poses))
 
-        def evict():
-            evictor()()
+def _time_stream(benchmark: Any, verified: VerifiedCase) -> None:
+    """A timed call replays so many steps in compiled code that the call from Python does not show."""
+    warm_step = verified.round(0).samples[-1].wall
+    steps = math.ceil(SAMPLE_SECONDS / warm_step)
+    if verified.scenario.device:
+        verified.take_steps(FRAMES_IN_FLIGHT + 1)  # Fills the queue, which then stays full.
+    benchmark(verified.take_steps, steps)
+    if benchmark.stats:
+        seconds = benchmark.stats.stats.data
+        seconds[:] = [call / steps for call in seconds]
+        benchmark.stats.iterations *= steps
 
-        trial.stream.round(GPU_WARM_UP_SECONDS if scenario.renderer == "gpu" else 0)
-        if case.params.cache == "cold":
-            benchmark.pedantic(step, setup=evict, rounds=20)
-        else:
-            benchmark(step)
-        scenario.finish()
-        extra = trial.conclude(0, bench_session.survey.machine.processor)
-        benchmark.extra_info.update(msgspec.to_builtins(extra))
-        if benchmark.stats:
-            bench_session.record.add_plain(case.params, benchmark.stats.stats.data, extra)
+
+def _time_cold_steps(benchmark: Any, verified: VerifiedCase, rounds: int) -> None:
+    def evict() -> None:
+        evictor()()
+
+    benchmark.pedantic(verified.take_steps, (1,), setup=evict, rounds=rounds)
+
+
+def _withdraw_times(benchmark: Any) -> None:
+    """A kernel that is found wrong after it was timed must be in none of pytest-benchmark's tables or files."""
+    benchmark.has_error = True
+    benchmark.skipped = True  # Or it warns that the fixture was not used.
+    if benchmark.stats:
+        benchmark.stats.stats.data.clear()

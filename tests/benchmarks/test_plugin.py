@@ -1,0 +1,123 @@
+"""`pytest --benchmark`, as a user runs it."""
+
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from reports.results.result_file import load
+from tests.conftest import ROOT
+from tests.harness.cli.running import skinbench
+
+SMALL = ("--kernels", "numpy", "--vertices", "1000")
+# Right while it is set up and verified, and wrong once pytest-benchmark times it.
+TWO_FACED = """
+import inspect
+from examples.python import einsum
+
+class TwoFaced(einsum.Einsum):
+    def skin_into(self, palettes, positions, normals):
+        super().skin_into(palettes, positions, normals)
+        if any("pytest_benchmark" in frame.filename for frame in inspect.stack(0)):
+            positions[0, 10] += 1
+"""
+
+
+def benchmark(folder, *flags):
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        ROOT / "benchmarks",
+        "--benchmark",
+        "-p",
+        "no:cacheprovider",
+        *flags,
+    ]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", timeout=400)
+
+
+def results_in(folder):
+    (path,) = folder.glob("skinbench-results/*/results.json")
+    assert path.with_name("report.html").exists()
+    return load(path)
+
+
+def test_it_times_the_suites_cases_and_its_json_makes_a_report(tmp_path):
+    case = ("-k", "skin-numpy-1000v")
+    assert (
+        "report.html"
+        in benchmark(tmp_path, *case, "--benchmark-autosave", "--benchmark-json", "o.json").stdout
+    )
+    (saved,) = tmp_path.glob(".benchmarks/*/*.json")
+    for path in (saved, tmp_path / "o.json"):
+        results = load(path)
+        assert [case.params.name for case in results.benchmarks] == ["skin-numpy-1000v-1i-1p-humanoid"]
+        assert results.skinbench.complete
+        assert f'"{socket.gethostname()}"' not in path.read_text()
+    assert "(NOW)" in benchmark(tmp_path, *case, "--benchmark-compare").stdout
+    assert skinbench("report", saved, "--out", tmp_path / "page.html").returncode == 0
+
+
+def test_a_users_library_takes_the_axis_flags_and_its_figure_is_a_steps(tmp_path, build_library):
+    # This timer goes on by a second at each reading, so that each of pytest-benchmark's rounds takes one.
+    (tmp_path / "ticking.py").write_text(
+        "import itertools\n_ticks = itertools.count()\ndef now(): return next(_ticks)"
+    )
+    flags = [
+        "--kernels",
+        f"native:{build_library('mine')}",
+        "--vertices",
+        "1000",
+        "--features",
+        "plain,tangents",
+    ]
+    timing = ["--benchmark-timer", "ticking.now", "--benchmark-calibration-precision", "1"]
+    done = benchmark(tmp_path, *flags, *timing, "--benchmark-min-rounds", "7", "--benchmark-json", "o.json")
+    assert done.returncode == 0, done.stdout
+    cases = results_in(tmp_path).benchmarks
+    assert [(case.params.kernel, case.params.features) for case in cases] == [
+        ("native:mine", ""),
+        ("native:mine", "tangents"),
+    ]
+    for case, entry in zip(cases, json.loads((tmp_path / "o.json").read_bytes())["benchmarks"], strict=True):
+        steps = entry["stats"]["iterations"]
+        assert steps > 1
+        assert case.stats.data == entry["stats"]["data"] == [1 / steps] * 7
+
+
+def test_a_kernel_that_is_wrong_only_while_it_is_timed_gets_no_time(tmp_path):
+    (tmp_path / "faces.py").write_text(TWO_FACED)
+    done = benchmark(
+        tmp_path, "--kernels", "numpy,py:faces.py", "--vertices", "1000", "--benchmark-json", "o.json"
+    )
+    assert done.returncode == 1
+    table = done.stdout.partition("benchmark 'skin")[2].partition("Legend")[0]
+    assert ("skin-numpy" in table, "faces" in table) == (True, False)
+    for results in (results_in(tmp_path), load(tmp_path / "o.json")):
+        assert [case.params.kernel for case in results.benchmarks] == ["numpy"]
+        (failed,) = results.skinbench.failed
+        assert "vertex 10" in failed.reason
+
+
+@pytest.mark.gl
+def test_a_draw_has_its_floor_and_a_cold_cache_its_rounds(tmp_path):
+    flags = ["--kernels", "numpy,vertex-shader", "--scenarios", "skin,draw", "--cache", "warm,cold"]
+    done = benchmark(tmp_path, *flags, "--vertices", "1000")
+    assert done.returncode == 0, done.stdout
+    results = results_in(tmp_path)
+    assert [floor.params.scenario for floor in results.skinbench.floors] == ["draw"]
+    assert [len(case.stats.data) for case in results.benchmarks if case.params.cache == "cold"] == [20]
+
+
+def test_with_timing_disabled_it_verifies_and_writes_nothing(tmp_path):
+    done = benchmark(tmp_path, *SMALL, "--benchmark-disable")
+    assert (done.returncode, "1 passed" in done.stdout) == (0, True)
+    assert not list(tmp_path.iterdir())
+
+
+def test_bad_input_gets_a_message(tmp_path):
+    done = benchmark(tmp_path, "--vertices", "many")
+    assert (done.returncode, "--vertices" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
