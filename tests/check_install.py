@@ -12,12 +12,22 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 
 
+def check_pytest_plugin():
+    Path("pytest.ini").touch()  # tox's folder lies within the checkout, whose own plug-in must not load.
+    flags = ["--benchmark", "--kernels", "numpy", "--vertices", "1000"]
+    subprocess.run([sys.executable, "-m", "pytest", "-p", "skinbench_pytest.plugin", *flags], check=True)
+    (path,) = Path().glob("skinbench-results/*/results.json")
+    assert [case["params"]["kernel"] for case in json.loads(path.read_bytes())["benchmarks"]] == ["numpy"]
+
+
 def main(source, *flags):
     pip = [sys.executable, "-m", "pip", "--quiet"]
     if source == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", ROOT], check=True)
     target = next(Path().glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
-    subprocess.run([*pip, "install", "--upgrade", target], check=True)
+    subprocess.run([*pip, "install", "--upgrade", target, "pytest", "pytest-benchmark"], check=True)
+
+    check_pytest_plugin()
 
     Path("reports").mkdir()
     for decoy in ("harness.py", "reports/__init__.py"):
@@ -30,6 +40,8 @@ def main(source, *flags):
     wanted = {"python", "numpy", "numba", "simd", "simd-threads"}
     if results["skinbench"]["machine"]["graphics"]:
         wanted |= {"vertex-shader", "transform-feedback"}
+    if "wgpu" in results["skinbench"]["machine"]["other_apis"]:
+        wanted |= {"wgpu-vertex", "wgpu-compute"}
     assert wanted <= timed, f"not timed: {wanted - timed}"
     assert "<svg" in Path("out/report.html").read_text(encoding="utf-8")
 
