@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 from harness.errors import InputError
-from harness.run.reasons import crash_reason, reason_for, shareable  # noqa: F401
+from harness.run.reasons import crash_reason, reason_for
 from skin_kernels import KernelUnavailable
 from skin_rigs.processes import LIBRARIES, Answer, Child, ChildCrashed, ChildHung, P
 
@@ -51,11 +51,7 @@ class Worker:
         return self.send(function, *args, **kwargs).result(timeout)
 
     def send(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Pending[T]:
-        self._last: Pending[Any] = Pending(self._child, self._child.send(function, *args, **kwargs))
-        return self._last
-
-    def receive(self, timeout: float) -> Any:
-        return self._last.result(timeout)
+        return Pending(self._child, self._child.send(function, *args, **kwargs))
 
     def close(self) -> None:
         self._child.close()
