@@ -1,0 +1,70 @@
+"""Imports run one way, between the packages and between the rooms of `reports`."""
+
+import ast
+import re
+
+import pytest
+
+from tests.conftest import ROOT
+
+KERNELS = ["skin_kernels"]
+RESULTS = ["reports.results"]
+# What each folder may import of the project, beside itself.
+MAY_IMPORT = {
+    "skin_kernels": [],
+    "skin_rigs": KERNELS,
+    "reports": [],
+    "reports.results": [],
+    "reports.analysis": RESULTS,
+    "reports.wording": [*RESULTS, "reports.analysis"],
+    "reports.output": [*RESULTS, "reports.analysis", "reports.wording"],
+    "harness": [*KERNELS, "skin_rigs", "reports"],
+    "benchmarks": [*KERNELS, "skin_rigs", "reports", "harness"],
+}
+OURS = {"skin_kernels", "skin_rigs", "reports", "harness", "benchmarks", "tests", "skinbench"}
+
+
+def imports(source, package):
+    """Those in functions and for types too, and the "module:name" by which a spec or an API names its class."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            above = package.rsplit(".", node.level - 1)[0] if node.level else None
+            yield from (".".join(filter(None, [above, node.module, alias.name])) for alias in node.names)
+        elif isinstance(node, ast.Constant) and re.fullmatch(r"\w+(\.\w+)+:\w+", str(node.value)):
+            yield node.value
+
+
+def forbidden(source, package, folder):
+    allowed = tuple(f"{name}." for name in (folder, *MAY_IMPORT[folder]))
+    return [
+        name
+        for name in imports(source, package)
+        if name.split(".")[0] in OURS and not f"{name}.".startswith(allowed)
+    ]
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_imports_run_one_way(folder):
+    files = [path.relative_to(ROOT) for path in ROOT.joinpath(*folder.split(".")).rglob("*.py")]
+    assert files
+    found = {
+        str(path): forbidden((ROOT / path).read_bytes(), ".".join(path.parent.parts), folder)
+        for path in files
+    }
+    assert {path: names for path, names in found.items() if names} == {}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import harness.errors",
+        "from reports import wording",
+        "from ..output import page",
+        "def late():\n    from skin_kernels import Mesh",
+        "TARGET = 'harness.draw:Renderer'",
+    ],
+)
+def test_each_way_of_importing_is_seen(source):
+    assert len(forbidden(source, "reports.analysis", "reports.analysis")) == 1
