@@ -20,7 +20,7 @@ def write_reports(
     if len(paths) > MAX_RUNS:
         raise InputError(f"a report takes up to {MAX_RUNS} result files, not {len(paths)}")
     runs = [_load(path) for path in paths]
-    chosen = 0 if baseline is None else _find(baseline, paths, runs)
+    chosen = None if baseline is None else _find(baseline, paths, runs)
     taken = list(paths)
     for path, suffix in ((out, ".html"), (csv, ".csv"), (markdown, ".md")):
         if path:

@@ -132,7 +132,3 @@ def _spending_least(readings: list[Reading], resource: TieBreak) -> list[Reading
         return _unbeaten(readings, "gpu") if is_known else readings
     least = min(reading.memory_bytes for reading in readings)
     return [reading for reading in readings if reading.memory_bytes == least]
-
-
-def gpu_crossover(*_: object) -> None:  # STOPGAP
-    return None

@@ -126,8 +126,6 @@ class Reading:
             return overhead >= _CALL_BOUND * self.time.median
         return self.gpu is not None and self.gpu.is_bound
 
-    call_bound = is_submission_bound
-
     def profiled(self, name: str) -> float | None:
         """The median over the processes that measured it."""
         values = [value for p in self.case.extra_info.profiles if (value := getattr(p, name)) is not None]
@@ -144,7 +142,9 @@ class Reading:
         return self._rounds[metric]
 
     def seconds(self, metric: Metric = "wall") -> float:
-        return self.time.median if metric == "wall" else median(self.rounds(metric).values())
+        if metric == "gpu":
+            return median(self.rounds(metric).values())
+        return self.time.median if metric == "wall" else self.caller_seconds or 0.0
 
     @cached_property
     def _rounds(self) -> dict[Metric, Rounds]:

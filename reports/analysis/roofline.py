@@ -36,8 +36,6 @@ def limit(readings: Readings, reading: Reading) -> float | None:
 
 
 def share(readings: Readings, reading: Reading) -> float | None:
-    if not isinstance(readings, Readings):  # STOPGAP
-        return None
     most = limit(readings, reading)
     return _rate(reading) / most if most else None
 

@@ -79,5 +79,6 @@ def _basis(readings: Readings, job: Params) -> str:
     if character := readings.run.characters.get(job.character):
         parts.append(counted(job.influences or character.influences, "influence"))
         parts.append(counted(job.bones or character.bones, "bone"))
-    cores = counted(max(reading.cores for reading in readings.jobs[job]), "core")
-    return f"This rests on {listed([*parts, f'up to {cores}', f'a {job.cache} cache'])}."
+    most = max(reading.cores for reading in readings.jobs[job])
+    cores = f"up to {most} cores" if most > 1 else "one core"
+    return f"This rests on {listed([*parts, cores, f'a {job.cache} cache'])}."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reports.analysis.effects import Effect, Setting, effects, effects_on
-from reports.analysis.readings import Metric, Readings
+from reports.analysis.readings import Metric, Reading, Readings
 from reports.results.params import Params
 from reports.results.schema import Character
 from reports.wording.facts import WAY_PLACES, WAY_TITLES
@@ -67,7 +67,7 @@ def packing_loss(character: Character) -> str:
     if loss is None:
         return ""
     return (
-        f"At worst, packed moves a position of {character.name} by {loss.position:.2g} units "
+        f"At worst, packed moves a position by {loss.position:.2g} units "
         f"({significant(100 * loss.position_share, 2)}% of its size), and turns a normal by "
         f"{significant(loss.normal_degrees, 2)} degrees."
     )
@@ -78,9 +78,8 @@ def _sentence(cause: str, found: list[Effect]) -> str:
     for effect in found:
         if (ratio := effect.ratio) and not effect.changed.on_software:
             size = f"{abs(ratio.value - 1):.0%} {'longer' if ratio.value > 1 else 'shorter'}"
-            parts.append(
-                f"{'no different within the noise' if ratio.is_noise else size} {WAY_PLACES[effect.changed.way]}"
-            )
+            part = f"{size} {WAY_PLACES[effect.changed.way]}"
+            parts.append(f"{part} (within the noise)" if ratio.is_noise else part)
     return f"{cause} a step {listed(parts)}." if parts else ""
 
 
@@ -106,13 +105,18 @@ def _row(effect: Effect, setting: Setting) -> dict[str, str]:
 
 
 def _shift(effect: Effect, metric: Metric) -> str:
-    """Only where a real GPU takes part, since elsewhere the step says it all."""
-    changed, usual = effect.changed, effect.usual
-    if not (usual and changed.api and usual.rounds(metric) and changed.rounds(metric)) or changed.on_software:
+    if effect.usual is None:
         return ""
+    sides = [_spent(reading, metric) for reading in (effect.usual, effect.changed)]
+    return " to ".join(sides) if all(sides) else ""
 
-    sides = []
-    for reading in (usual, changed):
-        seconds = duration(reading.seconds(metric))
-        sides.append(f"≤ {seconds}" if metric == "gpu" and reading.gpu and reading.gpu.is_bound else seconds)
-    return " to ".join(sides)
+
+def _spent(reading: Reading, metric: Metric) -> str:
+    """Nothing where the step says it all, or where a software renderer did the work."""
+    if reading.on_software:
+        skinning = reading.stages().get("skin") if (reading.way, metric) == ("cpu", "caller") else None
+        return duration(skinning) if skinning else ""
+    if not (reading.api and reading.rounds(metric)):
+        return ""
+    seconds = duration(reading.seconds(metric))
+    return f"≤ {seconds}" if metric == "gpu" and reading.gpu and reading.gpu.is_bound else seconds

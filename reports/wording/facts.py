@@ -1,6 +1,6 @@
 """Machines, APIs and the ways of skinning, in words."""
 
-from reports.analysis.machines import hardware_of  # noqa: F401  STOPGAP
+from reports.analysis.machines import gpu_names
 from reports.results.schema import Graphics, Machine, Results, Way
 from reports.wording.text import printable
 from reports.wording.units import size_in_bytes
@@ -41,8 +41,13 @@ def machine_facts(machine: Machine) -> dict[str, str]:
 
 
 def run_names(runs: list[Results]) -> list[str]:
-    """A distinct name for each run: its label, or else its processor."""
-    names = [printable(run.skinbench.label or run.skinbench.machine.processor) for run in runs]
+    """A distinct name for each run: its label, or else its processor, with its GPU where the runs' GPUs differ."""
+    gpus = [", ".join(gpu_names(run.skinbench.machine)) or "no GPU" for run in runs]
+    names = []
+    for results, gpu in zip(runs, gpus, strict=True):
+        run = results.skinbench
+        hardware = f"{run.machine.processor} with {gpu}" if len(set(gpus)) > 1 else run.machine.processor
+        names.append(printable(run.label or hardware))
     if len(set(names)) == len(names):
         return names
     return [f"{number}. {name}" for number, name in enumerate(names, 1)]

@@ -129,11 +129,3 @@ def _api_difference(
         f"{both} differ in {len(differing)} of {draws}. For {job.describe()}: "
         f"skin {places(first)} with {titles[0]}, and {places(second)} with {titles[1]}."
     )
-
-
-def verdict(readings: Readings) -> list[str]:  # STOPGAP
-    return [f"{one.title}: {one.recommendation}" for one in verdicts(readings)] + remarks(readings)
-
-
-def overtaking(*_: object) -> str:  # STOPGAP
-    return ""
