@@ -13,7 +13,7 @@ import numpy as np
 from harness.draw.apis import apis
 from harness.machine.probe import probe_seconds
 from harness.plan.cases import Case
-from harness.scenarios.verification import Checking
+from harness.scenarios.checking import Checking
 from harness.scenarios.workload import Workload
 from reports.results.schema import Extra
 from skin_kernels import KernelUnavailable, Mesh, MorphTarget

@@ -12,7 +12,7 @@ from harness.plan.plans import Plan, check_request, make_plan
 from harness.plan.request import Request
 from harness.plan.workloads import Workloads
 from harness.run.entrants import Entrants, find_entrants
-from harness.scenarios.verification import Checking
+from harness.scenarios.checking import Checking
 from skin_kernels import KernelUnavailable
 from skin_rigs import load
 

@@ -55,7 +55,9 @@ def _stale(fault: Fault) -> str | None:
     previous = reference_outputs(fault.job, mesh, fault.previous_pose, np.float32)[fault.output]
     if fault.gives(previous) or fault.gives(previous, fault.is_wrong & ~is_nudged):
         return "it holds the previous pose, as if the step were skipped"
-    is_only_nudged = fault.output == 0 and fault.is_wrong.any(axis=0)[is_nudged].mean() > 0.5
+    is_only_nudged = (
+        fault.output == 0 and is_nudged.any() and fault.is_wrong.any(axis=0)[is_nudged].mean() > 0.5
+    )
     if is_only_nudged and is_nudged[fault.wrong_vertices].all() and not is_nudged.all():
         return (
             f"it holds an earlier pose that differs in bone {fault.nudged_bone}, as from a cache of results"

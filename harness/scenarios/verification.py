@@ -1,7 +1,6 @@
 """Checking the steps of the very stream that is timed, outside the clock."""
 
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +16,6 @@ from skin_kernels.outputs import Outputs
 
 # A spot check takes this many vertices, evenly spread and with the last ones, in this many instances.
 _SPOT_VERTICES, _TAIL_VERTICES, _SPOT_INSTANCES = 512, 16, 8
-
-
-@dataclass(frozen=True)
-class Checking:
-    seconds: float = 0.02  # For further steps, checked one by one once the case has been timed.
-    evidence: Path | None = None  # The folder that gets a wrong kernel's arrays.
 
 
 class Verifier:

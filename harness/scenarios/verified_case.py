@@ -14,12 +14,13 @@ from harness.draw.apis import apis
 from harness.draw.renderer import Upload
 from harness.errors import WrongResult
 from harness.machine.description import last_level_cache
+from harness.scenarios.checking import Checking
 from harness.scenarios.drawing import Draw, scene_for
 from harness.scenarios.kinds import ScenarioKind
 from harness.scenarios.moving_poses import MovingPoses
 from harness.scenarios.sampling import ColdSampler, PipelineSampler, Round, Sampler
 from harness.scenarios.scenario import InHostMemory, OnDevice, ReadBack, Scenario
-from harness.scenarios.verification import Checking, Verifier
+from harness.scenarios.verification import Verifier
 from harness.scenarios.workload import POSES, Workload
 from reports.results.schema import Device, Extra, Profile
 from skin_kernels import CpuKernel

@@ -5,7 +5,7 @@ from functools import cache
 
 from harness.plan.cases import Case
 from harness.plan.workloads import Workloads
-from harness.scenarios.verification import Checking
+from harness.scenarios.checking import Checking
 from harness.scenarios.verified_case import VerifiedCase
 from reports.results.params import FLOOR, Params
 from skin_kernels.features import joined, parse_features

@@ -9,7 +9,7 @@ import pytest
 from harness.errors import WrongResult
 from harness.plan.workloads import Workloads
 from harness.poses.humanoid import build_humanoid
-from harness.scenarios.verification import Checking
+from harness.scenarios.checking import Checking
 from skin_kernels.accuracy import TOLERANCE
 from tests.harness.scenarios.cases import measured, opened
 

@@ -1,0 +1,10 @@
+"""How far a case is checked. The runner's own process needs only this, so it stands apart from the checks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Checking:
+    seconds: float = 0.02  # For further steps, checked one by one once the case has been timed.
+    evidence: Path | None = None  # The folder that gets a wrong kernel's arrays.
