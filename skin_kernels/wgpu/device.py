@@ -4,18 +4,21 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from skin_kernels.device import Adapter, Device
+from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.recording import Recording
 from skin_kernels.wgpu.adapters import Candidate, candidates, choose, instance
 from skin_kernels.wgpu.commands import Commands, Range
-from skin_kernels.wgpu.connection import TIMESTAMPS, Connection
+from skin_kernels.wgpu.connection import TIMESTAMPS, Connection, WgpuError
 from skin_kernels.wgpu.memory import Memory, Usage
 from skin_kernels.wgpu.native import ffi, handle, lib
 from skin_kernels.wgpu.timer import Timer
 
+_EMPTY_SHADER = "@compute @workgroup_size(1) fn main() {}"
 _LOCK = threading.RLock()  # All kernels share one device, and so its open encoder.
 
 
@@ -27,7 +30,8 @@ class WgpuDevice(Device):
         self.gpu = self.connection.gpu
         self.commands = Commands(self.connection, self.adapter.is_software)
         self.memory = Memory(self.commands)
-        self._timer = Timer(self.commands, self.memory) if TIMESTAMPS in self.gpu.features else None
+        pipeline = self._empty_pipeline()
+        self._timer = Timer(self.commands, self.memory, pipeline) if TIMESTAMPS in self.gpu.features else None
 
     @classmethod
     def open(cls) -> "WgpuDevice":
@@ -73,6 +77,20 @@ class WgpuDevice(Device):
         source = Range.whole(self.memory.buffer_of(noise, Usage.COPY_SRC))
         del noise
         yield lambda calls: self.commands.copy(calls, source, target)
+
+    def _empty_pipeline(self) -> Any:
+        """It also shows whether the backend can compile at all. Direct3D 12 under wine cannot."""
+        module = self.gpu.create_shader_module(code=_EMPTY_SHADER)
+        pipeline = self.gpu.create_compute_pipeline(layout="auto", compute={"module": module})
+        try:
+            self.connection.check()
+        except WgpuError as error:
+            cause = str(error).splitlines()[-1].strip()
+            raise KernelUnavailable(
+                f"wgpu cannot compile a shader for {self.adapter.name} through {self.adapter.backend} ({cause}); "
+                "update its driver, or choose another backend"
+            ) from error
+        return pipeline
 
 
 @cache

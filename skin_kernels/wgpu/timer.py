@@ -10,20 +10,17 @@ from skin_kernels.wgpu.memory import Memory, Usage
 from skin_kernels.wgpu.native import ffi, handle, lib
 
 _NANOSECOND = 1e-9
-_EMPTY_SHADER = "@compute @workgroup_size(1) fn main() {}"
 
 
 class Timer:
-    def __init__(self, commands: Commands, memory: Memory) -> None:
+    def __init__(self, commands: Commands, memory: Memory, empty_pipeline: Any) -> None:
         self._commands = commands
         self._memory = memory
         gpu = commands.connection.gpu
         self._seconds_per_tick = lib.wgpuQueueGetTimestampPeriod(handle(gpu.queue)) * _NANOSECOND
         self._queries = gpu.create_query_set(type="timestamp", count=2)
-        module = gpu.create_shader_module(code=_EMPTY_SHADER)
-        pipeline = gpu.create_compute_pipeline(layout="auto", compute={"module": module})
-        self.start = self._stamping(0, pipeline)
-        self.stop = self._stamping(1, pipeline)
+        self.start = self._stamping(0, empty_pipeline)
+        self.stop = self._stamping(1, empty_pipeline)
 
     def seconds(self) -> float:
         """The queries are resolved only now: on Metal, those of the same submission can be stale."""

@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 
-from skin_kernels import create
+from skin_kernels import KernelUnavailable, create
 from skin_kernels.accuracy import TOLERANCE
 from skin_kernels.device import AdapterKind
 from skin_kernels.outputs import Outputs
@@ -140,6 +140,12 @@ def test_an_adapter_with_no_timestamps_has_no_timer_and_still_skins(monkeypatch)
         assert_right_in_two_poses("wgpu-compute", MESH, 19)
 
 
+def test_a_backend_that_compiles_no_shader_is_unavailable(monkeypatch):
+    monkeypatch.setattr(device_module, "_EMPTY_SHADER", "@compute @workgroup_size(99999) fn main() {}")
+    with pytest.raises(KernelUnavailable, match=r"cannot compile a shader .* another backend"), own_device():
+        pass
+
+
 def test_a_validation_error_in_a_replay_raises_its_message_and_spares_the_next_kernel():
     device = WgpuDevice.open()
     source, target = device.memory.buffer(64, Usage.COPY_SRC), device.memory.buffer(16)
@@ -214,7 +220,7 @@ def test_threads_may_each_use_a_kernel():
 
 FORKING = """
 import os, sys
-from skin_kernels import create
+from skin_kernels import KernelUnavailable, create
 from tests.kernels.meshes import random_mesh, random_palettes
 kernel = create("wgpu-compute", random_mesh(9), 19)
 kernel.skin(random_palettes())
