@@ -23,3 +23,4 @@ void main() {
     gl_Position.xyz += abs(tangent.xyz) + abs(tangent.w);
 #endif
 }
+#undef CAPTURING  // The function that is timed must be the one that is checked.
