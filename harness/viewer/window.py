@@ -7,7 +7,6 @@ from functools import cached_property
 from statistics import median
 from typing import Any
 
-import glfw
 import numpy as np
 
 from harness.errors import InputError
@@ -20,6 +19,12 @@ from skin_kernels.features import Feature
 from skin_kernels.gl.window import open_window
 from skin_kernels.registry import recorded_name, spec_of
 from skin_rigs.rig import Clip, Rig
+
+_NO_WINDOW = "no window can open ({}); --screenshot FILE.png needs no display"
+try:
+    import glfw
+except ImportError as error:  # It has no wheel for Windows on Arm.
+    raise InputError(_NO_WINDOW.format(f"glfw cannot be loaded: {error}")) from error
 
 _CROWDS = (1, 4, 16, 64, 256, 1024)
 _MORPHS = frozenset({Feature.MORPHS})
@@ -35,7 +40,7 @@ def show(rig: Rig, clip: Clip, kernel: str) -> None:
     try:
         window = open_window(900, 700, visible=True)
     except KernelUnavailable as error:
-        raise InputError(f"no window can open ({error}); --screenshot FILE.png needs no display") from error
+        raise InputError(_NO_WINDOW.format(error)) from error
     glfw.make_context_current(window)
     glfw.swap_interval(0)  # With vsync the frame time would be the display's.
     viewer = _Viewer(window, rig, clip, kernel)

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
+from harness.cli.models import view_model
+from harness.errors import InputError
 from harness.poses.humanoid import build_humanoid
 from skin_kernels import MorphTarget
 from skin_rigs.rig import MorphTrack
@@ -102,6 +104,13 @@ def test_a_screenshot_shows_the_textured_character(tmp_path):
     shirt, shoes = np.argwhere(blue > red + 70), np.argwhere(red > blue + 110)
     assert len(shirt) > 2_000
     assert shoes[:, 0].mean() > shirt[:, 0].mean() + 200
+
+
+def test_without_glfw_there_is_a_message(monkeypatch):
+    monkeypatch.setitem(sys.modules, "glfw", None)
+    monkeypatch.delitem(sys.modules, "harness.viewer.window", raising=False)
+    with pytest.raises(InputError, match="glfw cannot be loaded"):
+        view_model(None, None, None, "vertex-shader")
 
 
 def portrait(rig, clip, *more):
