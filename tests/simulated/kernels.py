@@ -40,7 +40,7 @@ class Cpu(CpuKernel):
     def __init__(self, mesh, bones, instances, features=()):
         super().__init__(mesh, bones, instances, features)
         self.seconds = SimulatedDevice.open().machine.cpu_skin * mesh.vertices * instances
-        self._real = create("numpy" if features else "simd", mesh, bones, instances, features=features)
+        self._real = create("simd", mesh, bones, instances, features=features)
 
     def skin_into(self, palettes, positions, normals, **more):
         TIME.spend(self.seconds)
@@ -81,7 +81,7 @@ class Vertex(_OnGpu):
 class Compute(_OnGpu):
     def __init__(self, mesh, bones, instances, features=(), *, batch="crowd"):
         super().__init__(mesh, bones, instances, features, batch=batch)
-        self._real = create("numpy" if features else "simd", mesh, bones, instances, features=features)
+        self._real = create("simd", mesh, bones, instances, features=features)
 
     def record_skin(self, calls, pose, turn):
         machine, job = self.device.machine, self.job

@@ -1,0 +1,132 @@
+"""Runs on a simulated machine, through the real runner. To read their verdicts and write their result files:
+
+python -m tests.simulated.running FOLDER [FLAG=VALUES ...]
+"""
+
+import os
+import sys
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+
+import pytest
+
+from harness.draw.apis import apis
+from harness.machine.inventory import Inventory
+from harness.plan.plans import make_plan
+from harness.plan.request import parse_request
+from harness.plan.workloads import Workloads
+from harness.run import in_worker, kernel_workers
+from harness.run.entrants import Entrants
+from harness.run.preparation import Preparation
+from harness.run.record import Record, new_results
+from harness.run.runner import Runner
+from reports.output.terminal import print_summary
+from reports.results.result_file import save
+from reports.results.schema import Graphics, Machine
+from reports.wording.text import new_console
+from skin_kernels import clock, registry
+from tests.conftest import ROOT
+from tests.simulated import machines
+from tests.simulated.device import API, TIME, SimulatedDevice
+
+CPU, VERTEX, COMPUTE = KERNELS = ("simulated-cpu", "simulated-vertex", "simulated-compute")
+_ENTRY_POINTS = f"""
+[skinbench.apis]
+{API} = tests.simulated.renderer:SIMULATED
+[skinbench.kernels]
+{CPU} = tests.simulated.kernels:Cpu
+{VERTEX} = tests.simulated.kernels:Vertex
+{COMPUTE} = tests.simulated.kernels:Compute
+"""
+
+
+@contextmanager
+def installed(machine):
+    """The API and its kernels, registered as a package would, for this process and its children."""
+    with TemporaryDirectory() as site, pytest.MonkeyPatch.context() as patch:
+        info = Path(site, "simulated-1.dist-info")
+        info.mkdir()
+        (info / "METADATA").write_text("Name: simulated\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(_ENTRY_POINTS)
+        patch.syspath_prepend(site)
+        patch.setenv("PYTHONPATH", os.pathsep.join([site, str(ROOT)]))
+        patch.setenv(machines.VARIABLE, machine)
+        patch.setattr(clock, "CLOCK", TIME.clock)
+        _forget_entry_points()
+        try:
+            yield patch
+        finally:
+            _forget_entry_points()
+
+
+def _forget_entry_points():
+    apis.cache_clear()
+    registry._plug_ins.cache_clear()
+
+
+class _ThisProcess:
+    """Stands for a worker. Virtual time needs no fresh process, and starting one takes a second."""
+
+    alive = True
+
+    def __init__(self, environment):
+        pass
+
+    def call(self, timeout, function, *arguments):
+        return function(*arguments)
+
+    def send(self, function, *arguments):
+        return SimpleNamespace(result=lambda timeout: None)
+
+    def close(self):
+        pass
+
+
+def run_on(machine, **flags):
+    with installed(machine) as patch:
+        patch.setattr(kernel_workers, "Worker", _ThisProcess)
+        patch.setattr(in_worker, "probe_seconds", lambda: 1e-3)
+        request, workloads = parse_request({"kernels": ",".join(KERNELS)} | flags), Workloads()
+        adapter, specs = SimulatedDevice.open().adapter, list(map(registry.spec_of, KERNELS))
+        inventory = Inventory(_description(adapter), [adapter], {API: adapter}, {}, {}, [])
+        plan = make_plan(request, workloads, specs, inventory.in_use)
+        plan = replace(plan, sampling=replace(plan.sampling, processes=2, rounds=1, side_processes=0))
+        prepared = Preparation(request, workloads, Entrants(specs, {}), inventory, plan)
+        patch.setattr(Preparation, "checking", lambda *_: in_worker.Checking(seconds=0))
+        record = Record(new_results(prepared))
+        for _ in Runner(prepared, record, None).tasks():
+            pass
+        record.run.complete, record.run.conditions = True, type(record.run.conditions)()
+        return record.results
+
+
+def _description(adapter):
+    graphics = Graphics(
+        renderer=adapter.name,
+        vendor=adapter.vendor,
+        version=adapter.driver,
+        kind="gpu",
+        context=adapter.backend,
+    )
+    return Machine(
+        processor="Simulated processor",
+        architecture="none",
+        cores=1,
+        threads=1,
+        vector_bits=128,
+        memory_bytes=2**34,
+        system="none",
+        other_apis={API: graphics},
+    )
+
+
+if __name__ == "__main__":
+    folder, *pairs = sys.argv[1:]
+    Path(folder).mkdir(exist_ok=True)
+    for name in machines.MACHINES:
+        results = run_on(name, **dict(pair.split("=") for pair in pairs))
+        save(results, Path(folder, f"{name}.json"))
+        print_summary(results, new_console())
