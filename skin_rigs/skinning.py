@@ -64,6 +64,6 @@ def _checked(out: Sequence[Floats], shape: tuple[int, ...]) -> tuple[Floats, Flo
         and (array.shape, array.dtype) == (shape, np.float32)
         and array.flags.writeable
     ]
-    if not len(fitting) == len(out) == 2 or np.shares_memory(*fitting):
+    if not len(fitting) == len(out) == 2 or np.shares_memory(out[0], out[1]):
         raise ValueError(f"out must be two separate, writable float32 arrays of the shape {shape}")
     return fitting[0], fitting[1]

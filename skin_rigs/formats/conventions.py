@@ -53,13 +53,13 @@ class Conversion:
         )
 
     def converted(self, track: Track) -> Track:
-        values = track.values
+        values = track.values.astype(np.float64)
         if track.node in self._bones:
             turn = self._turns.get(track.node, _NO_TURN)
             if track.channel == "translation":
                 values = self._length * _turned(turn, values)
             elif track.channel == "rotation":
-                values = multiply(turn, values.astype(np.float64))
+                values = multiply(turn, values)
         elif self._differs_above:
             values = self._as_change_from_rest(track)
         return replace(track, node=self._matches[track.node], values=values)

@@ -46,7 +46,11 @@ def with_plain_inheritance(model: Model) -> Model:
         elif node.parent in holders:
             products[index, "translation"] = [(index, "translation"), *scales[node.parent]]
     for (index, channel), factors in products.items():
-        nodes[index] = replace(nodes[index], **{channel: tuple(_at_rest(model.nodes, factors))})
+        rest = tuple(_at_rest(model.nodes, factors))
+        if channel == "scale":
+            nodes[index] = replace(nodes[index], scale=rest)
+        else:
+            nodes[index] = replace(nodes[index], translation=rest)
 
     @cache
     def moved(bone: Bone) -> Bone:

@@ -156,3 +156,30 @@ def test_collada_and_md5_animations_are_clips_and_no_models(tmp_path):
     hero = load(tmp_path / "a.md5mesh", [tmp_path / "clips/bend.md5anim"])
     positions = hero.skin("bend", [0.5], kernel="numpy")[0][0]
     assert positions[positions[:, 1].argmax()] == pytest.approx([1, 3, 0], abs=1e-5)
+
+
+@needs_assimp
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "rise.smd",
+            'version 1\nnodes\n0 "bone" -1\nend\nskeleton\ntime 0\n0 0 0 0 0 0 0\ntime 25\n0 0 4 0 0 0 0\nend\n',
+        ),
+        (
+            "rise.bvh",
+            "HIERARCHY\nROOT bone\n{\nOFFSET 0 0 0\n"
+            "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation\n"
+            "End Site\n{\nOFFSET 0 1 0\n}\n}\nMOTION\nFrames: 2\nFrame Time: 1\n0 0 0 0 0 0\n0 4 0 0 0 0\n",
+        ),
+    ],
+    ids=["smd", "bvh"],
+)
+def test_other_formats_without_a_mesh_are_clips_and_no_models(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    model = Gltf()
+    model.nodes[1]["name"] = "bone"
+    hero = load(model.write(tmp_path), [tmp_path / name])
+    assert_plays(hero, "rise", {0.5: np.add(POSITIONS, [0, 2, 0])})
+    with pytest.raises(ModelError, match="--clips"):
+        load(tmp_path / name)

@@ -1,11 +1,13 @@
 """Handing a file to Assimp: a clean copy, in a folder where it finds nothing else."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from skin_rigs.errors import ModelError
 from skin_rigs.formats.assimp.scene import import_model
+from skin_rigs.formats.assimp.stand_ins import md5_joints, with_stand_in
 from skin_rigs.formats.collada.document import is_collada
 from skin_rigs.formats.collada.scene import import_collada
 from skin_rigs.formats.files import Files
@@ -32,6 +34,8 @@ def read_with_assimp(files: Files, content: bytes) -> Model:
     animations = _md5_animations(files, text) if suffix == ".md5mesh" else {}
     if suffix == ".md5anim":
         animations = {files.path.stem: text}
+    if stand_in := with_stand_in(text, suffix):
+        text, suffix = stand_in
     with TemporaryDirectory() as folder:
         copy = Path(folder, "model" + (suffix if suffix[1:].isalnum() and suffix.isascii() else ""))
         copy.write_bytes(text)
@@ -44,8 +48,12 @@ def read_with_assimp(files: Files, content: bytes) -> Model:
         except ModelError as error:
             if "No suitable reader" in str(error):
                 raise ModelError("not a model in any format that we or Assimp read") from error
+            if str(error).rstrip().endswith("':"):  # `assimp_py` gives no cause for an incomplete scene.
+                raise ModelError("it has no skin: Assimp finds no mesh in it") from error
             message = re.sub(re.escape(folder) + r"[/\\]\w+\.?\w*", lambda _: files.path.name, str(error))
             raise ModelError(message) from error
+    if stand_in:
+        return replace(model, parts=[], unskinned_meshes=0)
     add_textures(model, references, files)
     model.notes += [note for pattern, note in _LEFT_OUT.items() if re.search(pattern, content)]
     if b"KeyValueFloat" in content:
@@ -59,16 +67,12 @@ def _md5_animations(files: Files, mesh: bytes) -> dict[str, bytes]:
     candidates = [named] if named else sorted(files.path.parent.glob("*.[mM][dD]5[aA][nN][iI][mM]"))
     animations = {}
     for path in candidates:
-        if named or _md5_joints(files.read(path, hashed=False)) == _md5_joints(mesh):
+        if named or md5_joints(files.read(path, hashed=False)) == md5_joints(mesh):
             content = files.read(path)
             try:
                 animations[path.stem] = whole_text(content, ".md5anim")
-                if _md5_joints(content) != _md5_joints(mesh):
+                if md5_joints(content) != md5_joints(mesh):
                     raise ModelError("its joints are not the mesh's")
             except ModelError as error:
                 raise ModelError(f"{path.name}: {error}") from error
     return animations
-
-
-def _md5_joints(content: bytes) -> list[bytes]:
-    return re.findall(rb'[\r\n][ \t]*"([^"\r\n]*)"\s+-?\d', content)

@@ -5,16 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
+import numpy as np
+
+from skin_rigs.formats import limits
 from skin_rigs.formats.assimp.scene import import_model
 from skin_rigs.formats.collada.animations import add_clips
-from skin_rigs.formats.collada.document import Document, unzipped
-from skin_rigs.formats.model import Model
+from skin_rigs.formats.collada.document import Document, numbers, unzipped
+from skin_rigs.formats.collada.stacks import local_matrices
+from skin_rigs.formats.model import Model, Node
 
 _MISREAD_BY_ASSIMP = {
     rb"\bSTEP\b": "STEP keys play as linear",
     rb"\bBEZIER\b": "BEZIER keys play as linear",
     rb"<animation_clip\b": "animation clips may be merged and lose their ranges",
 }
+_TO_Y_UP = {"X_UP": [[0, -1, 0], [1, 0, 0], [0, 0, 1]], "Z_UP": [[1, 0, 0], [0, 0, 1], [0, -1, 0]]}
 
 
 def import_collada(path: Path) -> tuple[Model, list[str]]:
@@ -29,8 +34,11 @@ def import_collada(path: Path) -> tuple[Model, list[str]]:
             if re.search(pattern, content):
                 model.clip_notes.append(f"Its XML is not well formed ({error}), so {fault}.")
         return model, textures
-    copy.write_bytes(document.for_assimp())
-    model, textures = import_model(copy, {})
+    if document.root.find("library_controllers/controller/skin") is None:
+        model, textures = _only_nodes(document), []  # `assimp_py` refuses a scene with no mesh.
+    else:
+        copy.write_bytes(document.for_assimp())
+        model, textures = import_model(copy, {})
     add_clips(model, document)
     if document.has_morphs:
         model.notes.append("Left out morph targets.")
@@ -38,3 +46,21 @@ def import_collada(path: Path) -> tuple[Model, list[str]]:
         if (element := document.find("node", node.name)) is not None:
             model.nodes[index] = replace(node, name=element.get("name") or element.get("sid") or node.name)
     return model, textures
+
+
+def _only_nodes(document: Document) -> Model:
+    """As Assimp would name and place them."""
+    root = document.root
+    unit = root.find("asset/unit[@meter]")
+    metres = 1.0 if unit is None else [*numbers(unit.get("meter")), 1.0][0]
+    axes = np.array(_TO_Y_UP.get(root.findtext("asset/up_axis", "").strip(), np.eye(3)))
+    model = Model(
+        [Node(-1, metres * axes @ np.eye(3, 4))], unskinned_meshes=len(root.findall(".//instance_geometry"))
+    )
+    found = [(node, 0) for node in root.iterfind("library_visual_scenes/visual_scene/node")]
+    for node, parent in found:
+        found += [(child, len(model.nodes)) for child in node.iterfind("node")]
+        limits.check("nodes", len(found), limits.NODES)
+        name = node.get("id") or node.get("sid") or ""
+        model.nodes.append(Node(parent, local_matrices(node, [], np.zeros(1))[0], name=name))
+    return model

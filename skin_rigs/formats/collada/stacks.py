@@ -11,6 +11,7 @@ from skin_rigs.errors import ModelError
 from skin_rigs.formats.baking import COLUMNS
 from skin_rigs.formats.collada.document import numbers
 from skin_rigs.formats.collada.samplers import Sampler
+from skin_rigs.formats.model import check_finite
 from skin_rigs.transforms import compose, concatenate, normalised, slerp
 
 WIDTHS = {"matrix": 16, "translate": 3, "rotate": 4, "scale": 3, "lookat": 9}
@@ -46,6 +47,7 @@ def is_sheared(matrices: Doubles) -> bool:
 
 def as_rows(matrices: Doubles) -> Doubles:
     """Translation, rotation and scale, side by side."""
+    check_finite("a node's transform", matrices.astype(np.float32))
     linear = matrices[..., :3]
     scale = np.linalg.norm(linear, axis=1)
     scale[np.linalg.det(linear) < 0, 0] *= -1
