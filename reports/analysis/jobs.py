@@ -42,12 +42,15 @@ def _candidates(readings: Readings) -> list[Params]:
 
 
 def _headlines(readings: Readings) -> list[Params]:
-    """For each scenario and API the job nearest to the defaults, and for a draw its richest features too."""
+    """For each scenario and API the job nearest to the defaults, then each API's heaviest crowd and richest draw."""
     nearest = sorted(readings.jobs, key=readings.distance_from_defaults)
     plain = _first_of_each(nearest, lambda job: (job.scenario, job.api))
-    draws = [job for job in nearest if job.scenario == "draw" and job.features]
-    richest = sorted(draws, key=lambda job: -job.features.count("+"))
-    return list(dict.fromkeys([*plain, *_first_of_each(richest, lambda job: job.api)]))
+    draws = [job for job in nearest if job.scenario == "draw"]
+    crowds = [job for job in draws if job.instances > 1 and not job.settings() and _has_winner(readings, job)]
+    heaviest = sorted(crowds, key=_heaviest_first)
+    richest = sorted((job for job in draws if job.features), key=lambda job: -job.features.count("+"))
+    further = [job for jobs in (heaviest, richest) for job in _first_of_each(jobs, lambda job: job.api)]
+    return list(dict.fromkeys([*plain, *further]))
 
 
 def _heaviest_first(job: Params) -> tuple[int, int]:

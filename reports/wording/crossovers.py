@@ -19,12 +19,12 @@ _DOING = {"draw": "skinned and drawn", "readback": "skinned and read back"}
 
 
 def crossover_sentences(readings: Readings, job: Params) -> list[str]:
-    found = [
-        gpu_crossover(readings, job, "vertices"),
-        gpu_crossover(readings, job, "instances"),
-        pre_pass_crossover(readings, job),
-    ]
-    sentences = [crossover_sentence(crossover) for crossover in found if crossover]
+    sentences = []
+    if by_size := gpu_crossover(readings, job, "vertices"):
+        in_crowd = f"In a crowd of {job.instances:,}, {_clause(by_size)}."
+        sentences.append(in_crowd if job.instances > 1 else crossover_sentence(by_size))
+    others = gpu_crossover(readings, job, "instances"), pre_pass_crossover(readings, job)
+    sentences += [crossover_sentence(crossover) for crossover in others if crossover]
     if sentence := _under_load(readings, job):
         sentences.append(sentence)
     return sentences

@@ -11,6 +11,7 @@ from reports.wording.recommendation import places
 from reports.wording.units import counted, duration, listed
 
 _GEOMETRY_BOUND = 1.1  # A frame within this factor of the floor is the geometry's cost, not the skinning's.
+_WORTH_A_TRADE = 0.1  # The least saving that is mentioned, as a share of what it adds to the step.
 _MOST_CHANGES = 5
 _RESOURCES: dict[Metric, str] = {"caller": "CPU", "gpu": "GPU"}
 
@@ -38,10 +39,12 @@ def _trade_offs(readings: list[Reading]) -> Iterator[str]:
             continue
         if lighter := [rival for rival in rivals if is_faster(rival, best, metric)]:
             rival = min(lighter, key=lambda reading: reading.seconds(metric))
-            saved = duration(best.seconds(metric) - rival.seconds(metric))
+            saved = best.seconds(metric) - rival.seconds(metric)
+            if saved < _WORTH_A_TRADE * (rival.seconds() - best.seconds()):
+                continue
             yield (
                 f"If your frame is {resource}-bound, skinning {WAY_PLACES[rival.way]} with {rival.label} "
-                f"saves {saved} of {resource} time, though its step takes {duration(rival.seconds())}."
+                f"saves {duration(saved)} of {resource} time, though its step takes {duration(rival.seconds())}."
             )
 
 

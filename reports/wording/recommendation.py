@@ -21,11 +21,11 @@ def recommendation(readings: list[Reading]) -> str:
     if len(found.chosen) > 1:
         names = listed([reading.label for reading in found.chosen])
         return f"Skin {places(found)}: {names} tie, and each {_takes(best)}."
-    runner_up = min((reading for reading in contenders if reading is not best), key=Reading.seconds)
-    opening = f"Skin {places(found)}{_proviso(best, runner_up)}: {best.label} {_takes(best)}"
+    opening = f"Skin {places(found)}{_proviso(best)}: {best.label} {_takes(best)}"
     if found.tie_break:
         others = listed([reading.label for reading in found.level])
         return f"{opening}, level with {others}, and spends less {_SAVES[found.tie_break]}."
+    runner_up = min((reading for reading in contenders if reading is not best), key=Reading.seconds)
     return f"{opening}, and {_trails(runner_up, best)}."
 
 
@@ -40,11 +40,11 @@ def _within_one_way(best: Reading, readings: list[Reading]) -> str:
     return f"Only skinning {place} could be judged, and there {best.label} {outcome}: it {_takes(best)}."
 
 
-def _proviso(best: Reading, runner_up: Reading) -> str:
+def _proviso(best: Reading) -> str:
     """A frame that waits for the GPU hides the CPU's work, which a game's frame may have no room for."""
-    hidden, rival = above_floor(best, "caller"), above_floor(runner_up)
-    if best.way == "cpu" and hidden and rival and hidden.seconds > rival.seconds:
-        return f" if it has {duration(hidden.seconds)} a frame to spare"
+    spent = above_floor(best, "caller")
+    if best.way == "cpu" and spent and not spent.is_noise and spent.seconds > 0:
+        return f" if it has {duration(spent.seconds)} a frame to spare"
     return ""
 
 

@@ -132,6 +132,7 @@ def test_a_suite_leads_with_one_short_verdict_on_the_usual_frame():
     found = judged(cases)
     assert [(verdict.title, verdict.is_main) for verdict in found] == [
         ("Draw, 10,000 vertices, 1 pass", True),
+        ("Draw, 100,000 vertices, crowd of 256, 4 passes", False),
         ("Draw, 10,000 vertices, 1 pass, game", False),
         ("Skin, 10,000 vertices", False),
         ("Readback, 10,000 vertices", False),
