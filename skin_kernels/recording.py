@@ -17,7 +17,7 @@ CYCLE = 12
 
 
 class Stage(StrEnum):
-    """A part of a step that a replay can leave out. Calls that are in no stage are always made."""
+    """A part of a step that a replay can leave out. None stands for the calls in no stage, such as a submission."""
 
     POSE = "pose"
     SKIN = "skin"
@@ -26,7 +26,7 @@ class Stage(StrEnum):
     READBACK = "readback"
 
 
-_STAGE_BITS = {stage: 1 << place for place, stage in enumerate(Stage)}
+_STAGE_BITS = {stage: 1 << place for place, stage in enumerate([*Stage, None])}
 
 
 class Cell:
@@ -108,9 +108,10 @@ class Recording:
                 words[place] = ctypes.c_int64(argument).value
         if self._stage:
             self._stages[self._stage] = None
-        stage_bit = _STAGE_BITS[self._stage] if self._stage else 0
         result_address = self.keep(result).address if result else 0
-        self._rows.append((function, stage_bit, self._is_waiting, result_address, cell_bits, *words))
+        self._rows.append(
+            (function, _STAGE_BITS[self._stage], self._is_waiting, result_address, cell_bits, *words)
+        )
 
     def call_python(self, function: Callable[[], object]) -> None:
         """For a kernel that is written in Python. What it raises ends the replay, and `run` raises it."""
@@ -151,7 +152,7 @@ class Recording:
         self._step_starts.append(len(self._rows))
         self._tables = None
 
-    def run(self, steps: int = 1, samples: int = 1, without: Collection[Stage] = ()) -> Times:
+    def run(self, steps: int = 1, samples: int = 1, without: Collection[Stage | None] = ()) -> Times:
         """Take `samples` times `steps` further steps, with no pause between them."""
         if self._tables is None:
             rows = np.array(self._rows, np.int64).reshape(-1, replay.COLUMNS)

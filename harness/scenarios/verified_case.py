@@ -162,8 +162,14 @@ class VerifiedCase:
             return {}
         for _ in range(repeats):
             for stage in stages:
-                seconds[stage].append(self._sampler.lone_step(without=set(Stage) - {stage}))
+                seconds[stage].append(self._time_stage(stage))
         return {stage: median(own) for stage, own in seconds.items()}
+
+    def _time_stage(self, stage: Stage) -> float:
+        others = set(Stage) - {stage}
+        if stage in self.scenario.host_stages:  # It submits nothing, so it does not pay for a submission.
+            return float(self.calls.run(without=[*others, None]).wall[0])
+        return self._sampler.lone_step(without=others)
 
     def _shader_runs_per_vertex(self) -> float | None:
         if not (isinstance(self.scenario, Draw) and (runs := self.scenario.frame.shader_runs(self.calls))):
