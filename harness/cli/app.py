@@ -95,7 +95,7 @@ def compare(
 @app.command()
 def skin(
     model: ModelArgument,
-    out: Annotated[Path, option("Gets `positions` and `normals`, each (V, 3).", "FILE.npz")],
+    out: Annotated[Path, option("Gets `positions`, `normals` and `triangles`.", "FILE.npz")],
     clip: Clip = None,
     clips: Clips = None,
     time: Annotated[float, option("On the clip's own timeline. It clamps at the ends.", "SECONDS")] = 0.0,
@@ -128,7 +128,7 @@ def view(
     clips: Clips = None,
     kernel: Annotated[str, typer.Option(metavar="NAME", help="The kernel to start with.")] = "vertex-shader",
 ) -> None:
-    """Show the character animating. Keys: K kernel, C clip, Up and Down crowd, Space pause, Esc quit."""
+    """Show the character animating. The title bar lists the keys."""
     from harness.cli.models import view_model
 
     view_model(model, screenshot, clip, kernel, clips or ())

@@ -70,9 +70,7 @@ def _step_seconds(case: Case, prepared: Preparation, workers: KernelWorkers) -> 
     """By all the calls that a run makes, so that whatever would fail there fails here."""
     prepared.check_can_run(case)
     workers.start([case])
-    workers.call(
-        in_worker.open_case, case, prepared.workloads.workload(case), prepared.checking(case, 0, None)
-    )
+    workers.open_case(case, prepared.workloads.workload(case), prepared.checking(case, 0, None))
     samples = workers.call(in_worker.run_round, case, _ROUND_SECONDS).taken.samples
     workers.call(in_worker.conclude, case, 0, prepared.inventory.machine.processor)
     return median(sample.wall for sample in samples)

@@ -30,6 +30,7 @@ from reports.wording.units import counted
 _MOST_BUDGET_MS = 1_000_000
 _LONG_WAIT_SECONDS = 100
 _MOST_CAUSES = 5
+_MOST_LOCKED_SAVES = 10  # In a row. Then it is no passing lock, and measuring on would be for nothing.
 
 
 def run_benchmarks(flags: RunFlags) -> ExitStatus:
@@ -132,10 +133,19 @@ def _measure(runner: Runner, saver: ResultSaver) -> None:
     )
     # Drawn between tasks and not by a thread, which would compete with the kernels.
     progress = Progress(*columns, console=new_console(stderr=True), auto_refresh=False, transient=True)
+    locked_saves = 0
     with progress, closing(runner.tasks()) as tasks:
         bar = progress.add_task("", total=runner.groups_left())
         for name, done in tasks:
-            saver.save_if_due()
+            try:
+                saver.save_if_due()
+                locked_saves = 0
+            except (
+                InputError
+            ) as error:  # On Windows a virus scanner or an editor can hold the file for a while.
+                locked_saves += 1
+                if not isinstance(error.__cause__, PermissionError) or locked_saves > _MOST_LOCKED_SAVES:
+                    raise
             progress.update(bar, description=name, completed=done, refresh=True)
 
 

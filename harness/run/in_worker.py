@@ -16,8 +16,9 @@ from harness.plan.cases import Case
 from harness.scenarios.checking import Checking
 from harness.scenarios.workload import Workload
 from reports.results.schema import Extra
-from skin_kernels import KernelUnavailable, Mesh, MorphTarget
-from skin_kernels.job import BONE_SHAPE, Job
+from skin_kernels import KernelUnavailable, Mesh
+from skin_kernels.features import PLAIN
+from skin_kernels.job import Job
 from skin_kernels.registry import build
 from skin_kernels.spec import KernelSpec
 
@@ -35,16 +36,18 @@ class ProbedRound:
     probe_seconds: float  # Around it.
 
 
-def load(spec: KernelSpec | None, jobs: Collection[Job], api_names: Collection[str]) -> None:
-    """Import and compile our own code for jobs like these, which no case's timeout should pay for."""
+def load(spec: KernelSpec | None, api_names: Collection[str]) -> None:
+    """Import and compile our own code, which no case's timeout should pay for."""
     global _loading_seconds
     start = time.process_time()
     if spec and spec.is_ours:
-        for job in jobs:
-            with suppress(KernelUnavailable):  # Each case will say so.
-                _skin_one_vertex(spec, job)
-            if _loading_seconds is None:
-                _loading_seconds = time.process_time() - start
+        mesh = Mesh([[0, 0, 0]], [[0, 1, 0]], [[0]], [[1]])
+        with (
+            suppress(KernelUnavailable),
+            build(spec, mesh, 1, 1, PLAIN, {}) as kernel,
+        ):  # Each case will say so.
+            kernel.skin(np.zeros(kernel.job.palette_shape))
+            _loading_seconds = time.process_time() - start
     from harness.scenarios import verified_case  # noqa: F401
 
     for name in api_names:
@@ -52,6 +55,13 @@ def load(spec: KernelSpec | None, jobs: Collection[Job], api_names: Collection[s
             apis()[name].open_renderer()
     gc.collect()
     gc.freeze()  # Otherwise a full collection of the libraries' objects could land in a sample.
+
+
+def compile_for(case: Case, mesh: Mesh, job: Job) -> None:
+    """Likewise for a CPU kernel that specialises its code for the features and the mesh, given a part of that."""
+    assert case.spec
+    with suppress(KernelUnavailable):
+        build(case.spec, mesh, job.bones, 1, job.features, case.options).close()
 
 
 def open_case(case: Case, workload: Workload, checking: Checking) -> float:
@@ -78,12 +88,3 @@ def conclude(case: Case, process: int, processor: str) -> Extra:
 def close_case(case: Case) -> None:
     _open_cases.pop(case).close()
     gc.collect()  # A kernel in a cycle would keep its arrays.
-
-
-def _skin_one_vertex(spec: KernelSpec, job: Job) -> None:
-    up = [[0, 1, 0]]
-    joints = np.zeros((1, job.influences), int)
-    weights = np.full((1, job.influences), 1 / job.influences)
-    mesh = Mesh(up, up, joints, weights, tangents=[[1, 0, 0, 1]], morphs=[MorphTarget([0], up, up)])
-    with build(spec, mesh, job.bones, 1, job.features, {}) as kernel:
-        kernel.skin(np.tile(np.eye(*BONE_SHAPE), (1, job.bones, 1, 1)))

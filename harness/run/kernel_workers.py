@@ -3,8 +3,9 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from typing import Concatenate, ParamSpec, TypeVar
+
+import numpy as np
 
 from harness.machine.inventory import PATIENCE
 from harness.plan import costs
@@ -12,10 +13,13 @@ from harness.plan.cases import Case
 from harness.run import in_worker
 from harness.run.preparation import Preparation
 from harness.run.worker import Pending, Worker, WorkerFailed
+from harness.scenarios.verification import Checking
+from harness.scenarios.workload import Workload
 from skin_kernels.cpu.cores import available_threads
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_COMPILING_VERTICES = 16_384
 _VERIFYING_MARGIN = 3  # For a machine that is slower than the forecast, or busy.
 
 
@@ -23,6 +27,7 @@ class KernelWorkers:
     def __init__(self, prepared: Preparation) -> None:
         self._prepared = prepared
         self._workers: dict[str, Worker] = {}
+        self._exposed: set[str] = set()  # Kernels whose workers were alive when a user's shader failed.
         self._cases_of: dict[str, list[Case]] = defaultdict(list)
         for case in prepared.plan.cases:
             self._cases_of[case.params.kernel].append(case)
@@ -51,6 +56,20 @@ class KernelWorkers:
         timeout = self._prepared.request.timeout + math.floor(_VERIFYING_MARGIN * verifying)
         return self._workers[case.params.kernel].call(timeout, function, case, *args, **kwargs)
 
+    def open_case(self, case: Case, workload: Workload, checking: Checking) -> float:
+        """Set up and verify, and give the time of a step."""
+        if case.spec and case.spec.is_ours and not case.spec.api:
+            part = workload.mesh.take(np.arange(min(workload.mesh.vertices, _COMPILING_VERTICES)))
+            self._workers[case.params.kernel].call(PATIENCE, in_worker.compile_for, case, part, workload.job)
+        return self.call(in_worker.open_case, case, workload, checking)
+
+    def is_to_blame(self, failed: Case) -> bool:
+        """A user's shader can reset the GPU under every worker. Our own code then gets a second try."""
+        if failed.api and failed.spec and not failed.spec.is_ours:
+            self._exposed.update(self._workers)
+            return True
+        return not (failed.api and failed.params.kernel in self._exposed)
+
     def close(self) -> None:
         """`start` gives fresh ones afterwards."""
         while self._workers:
@@ -58,11 +77,10 @@ class KernelWorkers:
 
     def _begin_loading(self, kernel: str) -> Pending[None]:
         inventory, cases = self._prepared.inventory, self._cases_of[kernel]
-        jobs = {replace(self._prepared.workloads.job_of(case), vertices=1, instances=1) for case in cases}
         api_names = [api for api in inventory.in_use if any(case.api == api for case in cases)]
         self._workers[kernel] = Worker(inventory.environment)
-        plainest_first = sorted(jobs, key=lambda job: len(job.features))
-        return self._workers[kernel].send(in_worker.load, cases[0].spec, plainest_first, api_names)
+        self._exposed.discard(kernel)
+        return self._workers[kernel].send(in_worker.load, cases[0].spec, api_names)
 
     def _finish_loading(self, kernel: str, loading: Pending[None]) -> None:
         try:

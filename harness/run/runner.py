@@ -86,8 +86,9 @@ class Runner:
             with uninterrupted():
                 self._record.skip(case.params, str(error), step_seconds)
         except WorkerFailed as error:
-            with uninterrupted():
-                self._record.fail(case.params, str(error))
+            if self._workers.is_to_blame(case):
+                with uninterrupted():
+                    self._record.fail(case.params, str(error))
 
     def _that_fit_together(self, cases: list[Case]) -> list[Case]:
         """It skips those that cannot run at all. Any others that it leaves wait for a later turn."""
@@ -108,7 +109,7 @@ class Runner:
     def _run_pilot(self, pilot: Case, workload: Workload) -> float:
         self._workers.start([pilot])
         checking = self._prepared.checking(pilot, 0, self._folder)
-        seconds = self._workers.call(in_worker.open_case, pilot, workload, checking)
+        seconds = self._workers.open_case(pilot, workload, checking)
         self._workers.call(in_worker.close_case, pilot)
         return seconds
 
@@ -147,7 +148,7 @@ class Runner:
         for case in self._live(cases, process):
             with self._containing(case):
                 checking = self._prepared.checking(case, process, self._folder)
-                step_seconds = self._workers.call(in_worker.open_case, case, workload, checking)
+                step_seconds = self._workers.open_case(case, workload, checking)
                 try:
                     if not self._record.is_timed(case.params):
                         self._admission.check_step(case, step_seconds)
