@@ -1,7 +1,12 @@
+import os
 import subprocess
 import sys
 
+import pytest
+
 COMMAND = [sys.executable, "-m", "skinbench"]
+SMALL = ("run", "--kernels", "numpy", "--vertices", "1000")
+ON_POSIX = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 
 
 def skinbench(*arguments, **keywords):

@@ -1,12 +1,14 @@
 """The other commands, and what every command refuses."""
 
+import re
+from importlib.metadata import version
+
 import numpy as np
 import pytest
 
 from reports.results.result_file import save
 from skin_kernels.registry import BUILT_IN
-from skin_kernels.two_arrays import runs_on_gl
-from tests.conftest import why_no_gl
+from tests.conftest import why_no
 from tests.reports import made_up
 from tests.rigs.expected import assert_matches, expectation
 from tests.rigs.writing import POSITIONS, TURNED, Gltf
@@ -33,6 +35,16 @@ from tests.rigs.writing import POSITIONS, TURNED, Gltf
         ("run --out .", "results.json already exists"),
         ("run --resume", "needs --out"),
         ("run --gpu Voodoo", "--gpu"),
+        ("run --backend glide", "--backend glide is none"),
+        ("run --features fur", "unknown feature 'fur'"),
+        ("run --api glide", "choose from gl, wgpu"),
+        ("run --clips quad.glb", "needs --model"),
+        ("run --kernels native:results.json", "results.json"),
+        ("run --kernels simd,numba --baseline numpy", "none of the kernels in the race"),
+        ("run --kernels simd --baseline simd", "needs another kernel"),
+        ("run --fail-slower 3", "needs --baseline"),
+        ("run --baseline simd --fail-slower nan", "0 or more"),
+        ("run --instances " + ",".join(map(str, range(1, 5002))), "more than 5,000 cases"),
         ("skin quad.glb --clip 4 --out a.npz", "no clip '4'"),
         ("skin quad.glb --time inf --out a.npz", "--time"),
         ("skin quad.glb --out quad.glb", "not written over"),
@@ -58,8 +70,8 @@ def test_bad_input_gets_status_2_and_one_message(command, tmp_path, line, cause)
 @pytest.mark.parametrize("kernel", BUILT_IN)
 @pytest.mark.parametrize("name", ["CesiumMan", "Fox", "Knight"])
 def test_skin_matches_the_expected_positions(command, shared, tmp_path, name, kernel):
-    if runs_on_gl(kernel) and why_no_gl():
-        pytest.skip(why_no_gl())
+    if (api := BUILT_IN[kernel].api) and why_no(api):
+        pytest.skip(why_no(api))
     expected = expectation(shared, f"gltf/{name}")
     sample = next(sample for sample in expected["samples"] if sample["clip"] is not None)
     flags = ["--clip", sample["clip"], "--time", sample["time"], "--kernel", kernel, "--out", "a.npz"]
@@ -104,13 +116,24 @@ def test_inspect_tells_the_model_and_keeps_its_text_plain(command, tmp_path):
 def test_doctor_verifies_the_kernels(command):
     status, output, _ = command("doctor")
     assert status == 0
-    assert "simd-threads: verified" in output
     assert "GPUs" in output
+    for spec in BUILT_IN.values():
+        if not (spec.api and why_no(spec.api)):
+            assert re.search(
+                rf"^  {spec.name}(: verified; skin [\d.]+ .?s|: skipped: .*OpenGL 4\.3)", output, re.M
+            )
+
+
+def test_the_version_is_the_installed_one(command):
+    assert command("--version") == (0, f"skinbench {version('skinbench')}\n", "")
 
 
 def test_the_gate_sets_the_exit_status(command, tmp_path):
     for name, seconds in {"old": 1e-5, "new": 1.5e-5}.items():
         save(made_up.results([made_up.case("simd", seconds), made_up.case("numba", 1e-4)]), tmp_path / name)
+    save(made_up.results([made_up.case("simd", 1e-5)]), tmp_path / "fewer")
+    assert command("compare", "old", "fewer", "--fail-slower", "10")[0] == 0
+    assert command("compare", "old", "fewer", "--fail-missing")[0] == 1
     assert command("compare", "old", "new")[0] == 0
     assert command("compare", "new", "old", "--fail-slower", "10")[0] == 0
     status, output, _ = command("compare", "old", "new", "--fail-slower", "10")

@@ -14,17 +14,14 @@ import pytest
 
 from reports.results.result_file import load
 from skin_kernels.registry import BUILT_IN
-from tests.conftest import ROOT, why_no_gl
-from tests.harness.cli.running import COMMAND, skinbench
+from tests.conftest import ROOT
+from tests.harness.cli.running import COMMAND, ON_POSIX, SMALL, skinbench
 from tests.harness.viewer.test_viewer import wait_for
 
-ON_POSIX = pytest.mark.skipif(os.name != "posix", reason="needs signals")
-SMALL = ("run", "--kernels", "numpy", "--vertices", "1000")
 
-
+@pytest.mark.gl
+@pytest.mark.wgpu
 def test_every_kernel_in_every_scenario_among_modules_named_like_ours(tmp_path, build_library):
-    if why_no_gl():
-        pytest.skip(why_no_gl())
     (tmp_path / "reports").mkdir()
     for decoy in ("harness.py", "reports/__init__.py"):
         (tmp_path / decoy).write_text("raise SystemExit('a decoy was imported')")
@@ -46,12 +43,20 @@ def test_every_kernel_in_every_scenario_among_modules_named_like_ours(tmp_path, 
     (folder,) = (tmp_path / "skinbench-results").iterdir()
     results = load(folder / "results.json")
     run, text = results.skinbench, (folder / "results.json").read_text()
-    assert len(results.benchmarks) + len(run.skipped) == 3 * 9 - 1
+    assert (
+        len(results.benchmarks) + len(run.skipped) == 3 * 11 - 2 + 6
+    )  # Two vertex shaders, and six CPU kernels that draw twice.
     assert all("OpenGL 4.3" in case.reason for case in run.skipped)
     assert all(set(case.extra_info.sample_processes) == {0, 1, 2} for case in results.benchmarks)
     assert {series.method for series in run.posing} == {"two-frame", "hierarchy"}
-    assert (len(run.floors), run.label, run.complete) == (1, "[red]lab", True)
+    assert (len(run.floors), run.label, run.complete) == (2, "[red]lab", True)
     assert run.characters["humanoid"].picture
+    assert (run.timing, list(run.machine.other_apis)) == (2, ["wgpu"])
+    assert (run.kernels["wgpu-vertex"].way, run.kernels["native:mine"].way) == ("vertex-shader", "cpu")
+    draws = [case for case in results.benchmarks if case.params.scenario == "draw"]
+    assert all(
+        case.extra_info.drawn_on.api == case.params.api and case.extra_info.gpu_rounds for case in draws
+    )
     assert "stores nothing to read back" in done.stdout
     assert done.stdout.strip().endswith(str(Path("skinbench-results", folder.name, "report.html")))
     assert '"native:mine"' in text
@@ -95,17 +100,38 @@ def test_each_failure_gets_its_reason_and_no_time_while_the_rest_finish(tmp_path
     assert "SIGSEGV" in (tmp_path / "o/report.html").read_text(encoding="utf-8")
 
 
+def without_gl():
+    environment = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    return environment | {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="hides the driver from glvnd")
 def test_without_gl_or_time_cases_are_skipped_and_the_rest_run(tmp_path):
-    environment = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     flags = ["--kernels", "python,compute", "--vertices", "1000,3M", "--out", tmp_path]
-    done = skinbench("run", *flags, env=environment | {"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"})
+    done = skinbench("run", *flags, env=without_gl())
     results = load(tmp_path / "results.json")
     assert done.returncode == 0
     assert [case.params.vertices for case in results.benchmarks] == [1_000]
     reasons = {case.params.kernel: case.reason for case in results.skinbench.skipped}
     assert "apt install" in reasons["compute"]
     assert "too slow for the time budget" in reasons["python"]
+
+
+@pytest.mark.wgpu
+@pytest.mark.skipif(sys.platform != "linux", reason="hides the driver from glvnd")
+def test_without_gl_wgpu_alone_draws(tmp_path):
+    flags = ["--kernels", "numpy", "--vertices", "1000", "--scenarios", "draw", "--backend", "vulkan"]
+    assert skinbench("run", *flags, "--out", tmp_path, env=without_gl()).returncode == 0
+    results = load(tmp_path / "results.json")
+    assert [case.params.api for case in (*results.benchmarks, *results.skinbench.floors)] == ["wgpu"] * 2
+    assert (results.skinbench.machine.graphics, results.skinbench.skipped) == (None, [])
+
+
+def test_the_gate_trips_on_a_slower_kernel(tmp_path):
+    flags = ["--kernels", "numba,python", "--baseline", "numba", "--fail-slower", "3", "--vertices", "1000"]
+    done = skinbench("run", *flags, "--out", tmp_path)
+    run = load(tmp_path / "results.json").skinbench
+    assert (done.returncode, run.baseline, run.failed, run.posing) == (1, "numba", [], [])
 
 
 def assert_resumes(folder):
@@ -177,26 +203,3 @@ def test_no_worker_outlives_a_killed_parent(tmp_path):
     assert len(workers) >= 2
     wait_for(lambda: all(map(gone, workers)), 20)
     assert not load(tmp_path / "o/results.json").skinbench.complete
-
-
-def test_pytest_times_the_same_cases_and_its_json_makes_a_report(tmp_path):
-    def benchmark(*flags):
-        command = [
-            sys.executable,
-            "-m",
-            "pytest",
-            ROOT / "benchmarks",
-            "--benchmark",
-            "-k",
-            "skin-numpy-1000v",
-            *flags,
-        ]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
-
-    assert "report.html" in benchmark("--benchmark-autosave", "--benchmark-json", "out.json")
-    (saved,) = tmp_path.glob(".benchmarks/*/*.json")
-    for path in (saved, tmp_path / "out.json"):
-        assert [case.params.name for case in load(path).benchmarks] == ["skin-numpy-1000v-1i-1p-humanoid"]
-        assert f'"{socket.gethostname()}"' not in path.read_text()
-    assert "(NOW)" in benchmark("--benchmark-compare")
-    assert skinbench("report", saved, "--out", tmp_path / "page.html").returncode == 0

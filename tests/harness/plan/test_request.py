@@ -1,0 +1,51 @@
+"""Flags as people type them."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.errors import InputError
+from harness.plan.request import Suite, misreadings, parse_request
+
+
+def test_counts_as_people_type_them():
+    request = parse_request({"vertices": " 1000, 10k,1M,2_000,1e3,1.5K,"})
+    assert request.axes == {"vertices": (1_000, 10_000, 1_000_000, 2_000, 1_500)}
+    with pytest.raises(InputError, match="not 10,000"):
+        parse_request({"vertices": "10,000"})
+
+
+@given(st.lists(st.integers(1, 100_000), min_size=1, unique=True))
+def test_any_counts_come_back_from_the_record_as_typed(counts):
+    assert parse_request({"instances": ",".join(map(str, counts))}).recorded() == {"instances": counts}
+
+
+@pytest.mark.parametrize(
+    ("text", "understood"), [("1,500", "1 and 500"), ("1.000", "1"), ("4,16.000", "4 and 16")]
+)
+def test_a_separator_of_thousands_is_answered_with_what_was_understood(text, understood):
+    (note,) = misreadings({"instances": text})
+    assert note.startswith(f"--instances {text} is understood as {understood}, since")
+
+
+@pytest.mark.parametrize("text", ["1,16", "1, 500", "1000,200", "1.5k", "1,2000", "1.000k"])
+def test_plain_counts_get_no_note(text):
+    assert misreadings({"instances": text}) == []
+
+
+def test_features_are_spelled_one_way():
+    request = parse_request({"features": "plain, tangents+morphs,morphs+tangents,packed"})
+    assert request.axes["features"] == ("plain", "morphs+tangents", "packed+unit-normals")
+
+
+def test_a_gate_times_one_job_unless_it_is_asked_for_a_suite():
+    flags = {"kernels": "native:a/old.v1.so,native:new.so", "baseline": "native:old.v1"}
+    assert parse_request(flags).suite is Suite.QUICK
+    assert parse_request(flags | {"fail_slower": 3}).suite is None
+    assert parse_request(flags | {"fail_slower": 3, "suite": "quick"}).suite is Suite.QUICK
+    by_path = parse_request(flags | {"baseline": "native:a/old.v1.so", "fail_slower": 0})
+    assert by_path.recorded() == {
+        "kernels": ["native:old.v1", "native:new"],
+        "baseline": "native:old.v1",
+        "fail_slower": 0,
+    }

@@ -1,0 +1,57 @@
+"""What the suites hold, with a GPU and with a software renderer."""
+
+from reports.results.params import AXES
+from skin_kernels.device import AdapterKind
+from skin_kernels.features import Feature
+from skin_kernels.registry import BUILT_IN
+from tests.harness.plan.planning import adapters, params_for, plan_for
+
+OWN_SIZE = 9_975
+SOFTWARE = adapters("gl", "wgpu", kind=AdapterKind.SOFTWARE)
+
+
+def test_the_quick_suite_loads_a_gpu_tries_both_uploads_and_draws_a_game_frame():
+    draws = [params for params in params_for() if params.scenario == "draw"]
+    fast = set(BUILT_IN) - {"python", "numpy"}
+    assert {params.kernel for params in draws if params.instances >= 256} == fast
+    assert {params.upload for params in draws if params.instances >= 256} == {None, "subdata"}
+    assert {params.feature_names() for params in draws} == {"plain", "game"}
+
+
+def test_the_full_suite_sweeps_every_axis_one_at_a_time():
+    cases = params_for(suite="full")
+    for axis in AXES:
+        assert axis.key == "threads" or len({getattr(params, axis.key) for params in cases}) > 1
+    for params in cases:
+        is_resized = params.vertices != OWN_SIZE or params.passes > 1
+        needs_crowd = params.batch == "character"
+        assert is_resized + (params.instances > 1 and not needs_crowd) + len(params.settings()) <= 1
+    alone = {"packed+unit-normals" if feature is Feature.PACKED else feature for feature in Feature}
+    assert alone <= {params.features for params in cases if params.kernel == "compute"}
+    assert "by-bones" in {params.order for params in cases}
+
+
+def test_a_software_renderer_is_timed_at_one_size_and_the_cpu_gets_the_time():
+    on_gpu, in_software = plan_for(), plan_for(machine=SOFTWARE)
+    rendered = [case for case in in_software.cases if case.api]
+    assert {(case.params.vertices, case.params.instances) for case in rendered} == {(OWN_SIZE, 1)}
+    assert {case.params.kernel for case in rendered} >= set(BUILT_IN)
+    on_cpu = [case for case in in_software.cases if not case.api]
+    assert on_cpu == [case for case in on_gpu.cases if not case.api]
+    assert in_software.sampling.processes_for(on_cpu[0]) > on_gpu.sampling.processes_for(on_cpu[0])
+    reasons = {case.params: case.reason for case in in_software.left_out}
+    for case in set(on_gpu.cases) - set(in_software.cases):
+        assert case.spec is None or "software renderer" in reasons[case.params]
+
+
+def test_axes_that_the_user_gives_are_timed_on_a_software_renderer_too():
+    assert len(params_for(machine=SOFTWARE, kernels="compute", instances="1,200")) == 2
+
+
+def test_every_kernel_of_every_job_is_timed_or_has_a_reason():
+    plan = plan_for(suite="full", machine=adapters("gl"), kernels="python,numpy,numba,simd,vertex-shader")
+    known = [case.params for case in (*plan.cases, *plan.left_out, *plan.not_applicable)]
+    assert len(set(known)) == len(known)
+    for group in plan.groups:
+        for kernel in ("python", "numpy", "numba", "simd", "vertex-shader"):
+            assert group[0].params.job(kernel) in known

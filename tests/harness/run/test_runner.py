@@ -1,0 +1,108 @@
+"""The runner by itself, with real workers and a short plan."""
+
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from harness.machine.adapters import GpuChoice
+from harness.plan.request import parse_request
+from harness.plan.sampling_plans import Sampling
+from harness.run.preparation import load_workloads, prepare
+from harness.run.record import Record, new_results
+from harness.run.runner import Runner
+from tests.conftest import ROOT
+
+BRIEF = Sampling(processes=2, rounds=3, round_seconds=0.002, side_processes=0)
+SECOND_TIME_WRONG = """
+from pathlib import Path
+from skin_kernels import CpuKernel
+from skin_kernels.cpu.numpy_einsum import NumpyKernel
+
+class Fickle(CpuKernel):
+    def skin_into(self, palettes, positions, normals):
+        NumpyKernel.skin_into(self, palettes, positions, normals)
+        if Path(__file__).with_name("second").exists():
+            positions += 1
+"""
+ENDLESS = """
+void skin(inout vec3 position, inout vec3 normal, inout vec4 tangent) {
+    while (position.x == position.x) while (normal.x == normal.x) normal = sin(normal + position);
+}
+"""
+
+
+def runner_for(folder, sampling=BRIEF, **flags):
+    prepared = prepare(parse_request(flags), load_workloads(None, None), GpuChoice())
+    prepared = replace(prepared, plan=replace(prepared.plan, sampling=sampling))
+    record = Record(new_results(prepared))
+    return Runner(prepared, record, folder), record
+
+
+def test_a_kernel_that_fails_only_in_its_second_process_loses_its_earlier_samples(tmp_path):
+    (tmp_path / "fickle.py").write_text(SECOND_TIME_WRONG)
+    runner, record = runner_for(tmp_path, kernels=f"numpy,py:{tmp_path / 'fickle.py'}", vertices=1_000)
+    assert runner.groups_left() == 2
+    for _ in runner.tasks():
+        if len(record.results.benchmarks) == 2:
+            (tmp_path / "second").touch()
+    assert (tmp_path / "second").exists()
+    ((survivor,), (failure,)) = record.results.benchmarks, record.run.failed
+    info = survivor.extra_info
+    assert survivor.params.kernel == "numpy"
+    assert set(zip(info.sample_processes, info.sample_rounds, strict=True)) == {
+        (p, r) for p in (0, 1) for r in (0, 1, 2)
+    }
+    assert (failure.params.kernel, failure.reason[:12]) == ("py:fickle", "wrong result")
+    assert len(list(tmp_path.glob("wrong-*fickle*.npz"))) == 1
+    assert (runner.groups_left(), list(runner.tasks())) == (0, [])
+
+
+def test_a_file_that_crashes_or_cannot_be_imported_costs_only_its_own_cases(tmp_path):
+    (tmp_path / "crashing.py").write_text("import os; os._exit(7)")
+    (tmp_path / "needy.py").write_text("import no_such_package")
+    files = [tmp_path / "crashing.py", tmp_path / "needy.py", ROOT / "examples/python/einsum.py"]
+    kernels = ",".join(f"py:{file}" for file in files)
+    runner, record = runner_for(tmp_path, replace(BRIEF, processes=1), kernels=kernels, vertices=1_000)
+    list(runner.tasks())
+    ((timed,), (skipped,), (failed,)) = record.results.benchmarks, record.run.skipped, record.run.failed
+    assert [case.params.kernel for case in (failed, skipped, timed)] == [
+        "py:crashing",
+        "py:needy",
+        "py:einsum",
+    ]
+    assert "status 7" in failed.reason
+    assert "no_such_package" in skipped.reason
+    assert list(record.run.kernels) == ["py:crashing", "py:needy", "py:einsum"]
+
+
+@pytest.mark.wgpu
+def test_a_shader_that_does_not_compile_fails_with_the_whole_message(tmp_path):
+    source = (ROOT / "examples/shaders/plain-compute.wgsl").read_text()
+    (tmp_path / "broken.wgsl").write_text(f"{source}\nfn more() {{ let a = undefined_name; }}\n")
+    kernels = f"wgpu-compute:{tmp_path / 'broken.wgsl'},wgpu-compute"
+    runner, record = runner_for(tmp_path, replace(BRIEF, processes=1), kernels=kernels, vertices=1_000)
+    list(runner.tasks())
+    ((timed,), (failed,)) = record.results.benchmarks, record.run.failed
+    assert len(timed.extra_info.gpu_rounds) == BRIEF.rounds
+    assert f"broken.wgsl:{source.count(chr(10)) + 2}" in failed.reason
+    assert "undefined_name" in failed.reason
+    assert "\n" in failed.reason
+    assert tmp_path.name not in failed.reason
+
+
+@pytest.mark.gl
+def test_a_shader_that_hangs_and_resets_the_gpu_fails_only_its_own_cases(tmp_path):
+    (tmp_path / "endless.glsl").write_text(ENDLESS)
+    kernels = f"transform-feedback,vertex-shader:{tmp_path / 'endless.glsl'}"
+    flags = {"kernels": kernels, "vertices": 1_000, "scenarios": "skin,readback", "timeout": 4}
+    runner, record = runner_for(tmp_path, replace(BRIEF, processes=1), **flags)
+    others = set(psutil.Process().children())
+    for _ in runner.tasks():
+        if record.run.failed:  # As a driver's reset would, before the next group.
+            for worker in set(psutil.Process().children()) - others:
+                worker.kill()
+    assert [(case.params.kernel, case.reason[:4]) for case in record.run.failed] == [
+        ("vertex-shader:endless", "hung")
+    ]
+    assert sorted(case.params.scenario for case in record.results.benchmarks) == ["readback", "skin"]
