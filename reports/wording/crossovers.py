@@ -78,7 +78,7 @@ def _reached(found: Crossover, ahead: int) -> str:
     if ahead == found.measured[0]:
         return f"{who} already leads {whom} at {there}, the fewest measured"
     if found.may_be_earlier:
-        return f"{who} overtakes {whom} by {there} at the latest; below that, submission bounds it"
+        return f"{who} overtakes {whom} by {there} at the latest; submission bounds it below that"
     if found.behind is None:
         return f"{who} leads {whom} from {there}, and ties below that"
     return f"{who} overtakes {whom} between {found.behind:,} and {there}"
@@ -91,7 +91,11 @@ def _unreached(found: Crossover) -> str:
         clause = f"{who} does not overtake {whom} by {most}, the most measured"
     else:
         clause = f"{who} ties with {whom} at {most}, the most measured"
-    return f"{clause}, but submission bounds it" if found.may_be_earlier else clause
+    return (
+        f"{clause}, but submission bounds it, so cheaper calls could change that"
+        if found.may_be_earlier
+        else clause
+    )
 
 
 def _crowd(found: Budget) -> tuple[str, str]:

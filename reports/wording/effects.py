@@ -8,6 +8,7 @@ from reports.results.params import Params
 from reports.results.schema import Character
 from reports.wording.facts import WAY_PLACES, WAY_TITLES
 from reports.wording.units import duration, listed, significant
+from reports.wording.ways import whole_cost
 
 _TABLES: dict[Setting, tuple[str, str]] = {
     "features": ("What the features cost", "the plain job"),
@@ -116,7 +117,4 @@ def _spent(reading: Reading, metric: Metric) -> str:
     if reading.on_software:
         skinning = reading.stages().get("skin") if (reading.way, metric) == ("cpu", "caller") else None
         return duration(skinning) if skinning else ""
-    if not (reading.api and reading.rounds(metric)):
-        return ""
-    seconds = duration(reading.seconds(metric))
-    return f"≤ {seconds}" if metric == "gpu" and reading.gpu and reading.gpu.is_bound else seconds
+    return whole_cost(reading, metric) if reading.api and reading.rounds(metric) else ""

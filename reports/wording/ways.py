@@ -29,12 +29,14 @@ def caption(readings: list[Reading]) -> str:
     shown = [reading for reading in best_by_way(readings).values() if not reading.on_software]
     sentences = []
     if floor := next((reading.floor for reading in shown if reading.floor), None):
-        sentences.append(
-            f"CPU and GPU times are above an unskinned draw, whose step is {duration(floor.seconds())}."
-        )
+        above = f"above an unskinned draw, whose step is {duration(floor.seconds())}"
+        if _gpu_is_bound(floor):
+            sentences.append(f"CPU times are {above}; GPU times are the whole frame's.")
+        else:
+            sentences.append(f"CPU and GPU times are {above}.")
     if bound := [reading.label for reading in shown if reading.is_submission_bound]:
         sentences.append(f"Submission bounds the step of {listed(bound)}: the GPU waits for the calls.")
-    elif any(reading.gpu and reading.gpu.is_bound for reading in shown):
+    elif any(map(_gpu_is_bound, shown)):
         sentences.append("Submission bounds the GPU times marked ≤.")
     if any(reading.gpu and not reading.gpu.by_timer for reading in shown):
         sentences.append("The GPU's timer failed its check, so GPU times are by the wall clock.")
@@ -47,6 +49,11 @@ def fastest_skinning_stage(readings: list[Reading]) -> Reading | None:
     """In a draw, a CPU kernel's own call takes the same time whatever the renderer."""
     staged = [reading for reading in readings if reading.way == "cpu" and "skin" in reading.stages()]
     return min(staged, key=lambda reading: reading.stages()["skin"], default=None)
+
+
+def whole_cost(reading: Reading, metric: Metric) -> str:
+    seconds = duration(reading.seconds(metric))
+    return f"≤ {seconds}" if metric == "gpu" and _gpu_is_bound(reading) else seconds
 
 
 def _why_absent(job: Params, way: Way) -> str:
@@ -79,19 +86,19 @@ def _memory(reading: Reading) -> str:
 
 
 def _cost(reading: Reading, metric: Metric) -> str:
-    """Above the floor, where there is one."""
+    """Above the floor, where that is known."""
     if not reading.rounds(metric):
         is_all_on_cpu = metric == "caller" and reading.api is None
         return duration(reading.seconds()) if is_all_on_cpu else "unknown"
     excess = above_floor(reading, metric)
-    if excess is None:
-        is_bound = metric == "gpu" and reading.gpu and reading.gpu.is_bound
-        whole = duration(reading.seconds(metric))
-        return f"≤ {whole}" if is_bound else whole
+    if excess is None or (metric == "gpu" and _gpu_is_bound(reading.floor)):
+        return whole_cost(reading, metric)
     if excess.is_noise:
         return "within noise"
     if excess.seconds <= 0:
         return "none"
-    if excess.at_most:
-        return f"≤ {duration(excess.seconds)}"
-    return f"≥ {duration(excess.seconds)}" if excess.at_least else f"+{duration(excess.seconds)}"
+    return f"≤ {duration(excess.seconds)}" if excess.at_most else f"+{duration(excess.seconds)}"
+
+
+def _gpu_is_bound(reading: Reading | None) -> bool:
+    return bool(reading and reading.gpu and reading.gpu.is_bound)

@@ -107,6 +107,14 @@ def test_what_submission_bounds_is_said_and_given_as_a_bound():
     assert [row["GPU time"] for row in verdict.ways[1:]] == ["≤ 20.0 µs", "≤ 30.0 µs"]
 
 
+def test_gpu_times_are_whole_where_the_floors_is_only_a_bound():
+    (verdict,) = judged(
+        drawn({FLOOR: (240, 200), "vertex-shader": (300, 350), "compute": (360, 270)}, noise=0)
+    )
+    assert [row["GPU time"] for row in verdict.ways[1:]] == ["350 µs", "≤ 360 µs"]
+    assert "GPU times are the whole frame's" in verdict.caption
+
+
 def test_a_broken_timer_is_named():
     assert "by the wall clock" in judged(frame(by_timer=False))[0].caption
 
