@@ -42,7 +42,13 @@ def blocks(*texts: str) -> str:
 
 
 def table_head(table: Table) -> str:
-    return f"{_line(map(escaped, table.columns))}\n{_line(['---'] * len(table.columns))}"
+    title = f"### {escaped(table.title)}" if table.title else ""
+    return blocks(title, f"{_line(map(escaped, table.columns))}\n{_line(['---'] * len(table.columns))}")
+
+
+def table_notes(table: Table) -> str:
+    """After the empty line that ends the table."""
+    return "\n" + blocks(*map(message, table.notes))
 
 
 def table_row(table: Table, row: Row) -> str:
@@ -51,11 +57,11 @@ def table_row(table: Table, row: Row) -> str:
 
 
 def table(data: Table) -> str:
-    """With its title, where it has one, and its notes."""
     if not data.rows:
         return ""
-    grid = "\n".join([table_head(data), *(table_row(data, row) for row in data.rows)])
-    return blocks(f"### {escaped(data.title)}" if data.title else "", grid, *map(sentence, data.notes))
+    return "\n".join(
+        [table_head(data), *(table_row(data, row) for row in data.rows), table_notes(data)]
+    ).rstrip()
 
 
 def verdict(found: Verdict) -> str:

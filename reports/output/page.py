@@ -84,6 +84,7 @@ def _environment() -> jinja2.Environment:
         choices=facets.choices,
         row_attributes=facets.row_attributes,
         markdown_head=markdown.table_head,
+        markdown_notes=markdown.table_notes,
         markdown_row=markdown.table_row,
         printable_lines=printable_lines,
         shortened=_shortened,

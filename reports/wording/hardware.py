@@ -90,16 +90,17 @@ def relative(fleet: Fleet, jobs: Collection[Params] = ()) -> Table:
     shown = set(nearest[: _MOST_RATIOS // max(len(twins), 1)])
     rows = []
     for reading in (reading for reading in shared if reading in shown):
-        figures: dict[str, Cell | str] = {"Work": reading.params.describe(), "Kernel": cells.kernel(reading)}
-        figures[f"Step: {fleet.baseline}"] = duration(reading.seconds())
+        names: dict[str, Cell | str] = {"Work": reading.params.describe(), "Kernel": cells.kernel(reading)}
+        speeds = {}
+        steps = {f"Step: {fleet.baseline}": Cell(duration(reading.seconds()))}
         for name, own in twins.items():
-            twin = own.get(reading)
-            why_not = printable(reasons[name].get(reading.params, "not run"))
-            figures[f"Step: {name}"] = _twin_step(twin) if twin else why_not
-            figures[f"Speed: {name}"] = (
-                _speed(fleet.change((fleet.baseline, reading), (name, twin))) if twin else ""
-            )
-        rows.append(Row(figures, recedes=reading.is_baseline, case=reading.params))
+            if twin := own.get(reading):
+                speeds[f"Speed: {name}"] = _speed(fleet.change((fleet.baseline, reading), (name, twin)))
+                steps[f"Step: {name}"] = _twin_step(twin)
+            else:
+                speeds[f"Speed: {name}"] = Cell(printable(reasons[name].get(reading.params, "not run")))
+                steps[f"Step: {name}"] = Cell("")
+        rows.append(Row({**names, **speeds, **steps}, recedes=reading.is_baseline, case=reading.params))
     notes = [_RATIO_NOTE]
     if omitted := len(shared) - len(shown):
         notes.append(

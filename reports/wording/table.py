@@ -43,7 +43,9 @@ class Table:
         widest_first = sorted(self.rows, key=lambda row: -len(row.cells))
         filled = {column for row in self.rows for column, cell in row.cells.items() if str(cell)}
         columns = dict.fromkeys(column for row in widest_first for column in row.cells)
-        return [column for column in columns if column in filled]
+        shown = [column for column in columns if column in filled]
+        has_only_gaps = len(shown) <= self.names and any(row.gap for row in self.rows)
+        return [*shown, "Reason"] if has_only_gaps else shown
 
     def cells_of(self, row: Row) -> dict[str, Cell]:
         """One for each column, or for a gap its names alone."""

@@ -31,7 +31,7 @@ COLUMNS = {
 WORDS = {
     "floor": "The same draw with no skinning, through the same API. Its kernel is called unskinned.",
     "pre-pass": "The GPU skins once into a buffer, from which every pass draws.",
-    "within noise": "The interval includes no difference at all.",
+    "within noise": "The difference is too small for this run to tell from none.",
     "software": "A software renderer ran this on the processor. It says nothing of a GPU, and cannot win.",
     "stores nothing": "Outside a draw, a vertex shader's results go nowhere. It does less, so it cannot win.",
     "bound by submission": "The GPU could go faster, but waits for the thread that hands it the work.",

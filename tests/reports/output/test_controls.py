@@ -73,7 +73,8 @@ def test_the_keyboard_copies_the_verdict_and_the_rows_in_view(visit):
     assert verdict in as_markdown([run])
     page.locator("#every-case").get_by_role("searchbox").fill("32k")
     table = copied_by(page.locator("#every-case button.copy"))
-    head, rule, *rows = table.splitlines()
+    title, _, head, rule, *rows = table.splitlines()
+    assert title.startswith("### ")
     assert head.startswith("| Work | Kernel | Step |")
     assert len(rows) == 3
     assert len({len(re.findall(r"(?<!\\)\|", line)) for line in (head, rule, *rows)}) == 1

@@ -55,9 +55,9 @@ def test_ratios_are_those_of_the_times_and_an_allowance_is_marked(visit):
     same, slower = (
         row.locator("td").all_inner_texts()[2:] for row in page.locator("#every-case tbody tr").all()
     )
-    assert [text.split("\n")[0] for text in same] == ["24.4 µs", "24.4 µs", "1.00×"]
-    assert [text.split("\n")[0] for text in slower] == ["200 µs", "400 µs", "0.500×"]
-    assert "0.500 to 0.500; allowing for drift" in slower[2]
+    assert [text.split("\n")[0] for text in same] == ["1.00×", "24.4 µs", "24.4 µs"]
+    assert [text.split("\n")[0] for text in slower] == ["0.500×", "200 µs", "400 µs"]
+    assert "0.500 to 0.500; allowing for drift" in slower[0]
 
 
 def test_another_gpu_is_another_machine(visit):
@@ -107,5 +107,5 @@ def test_fifty_runs_with_a_baseline_crossovers_and_a_history(visit):
     text = page.inner_text("main")
     assert "The GPU overtakes the CPU between 8,000 and 16,000 vertices" in text
     assert text.count("History: ") == 1
-    speeds = page.locator("#every-case tbody tr:has-text('simd')").first.locator("td")
+    speeds = page.locator("#every-case tbody tr:has-text('simd')").first.locator("td[data-column^='Speed']")
     assert float(speeds.last.inner_text().partition("×")[0]) == pytest.approx(25, rel=0.02)

@@ -186,4 +186,4 @@ def test_users_text_stays_text_on_both_pages(visit):
 def test_a_run_with_nothing_timed_still_has_a_page(visit):
     page = visit(run_page(results([], failed=[unmeasured("simd", "it hung")])), unfolded=True)
     assert "Nothing was timed" in page.inner_text("#verdict")
-    assert "it hung" in page.inner_text("#every-case")
+    assert row_of(page.locator("#every-case .table"), "simd")["Reason"] == "Failed: it hung"
