@@ -23,7 +23,6 @@ class Excess:
     seconds: float
     is_noise: bool
     at_most: bool = False  # The draw's own GPU time is only a bound.
-    at_least: bool = False  # The floor's is.
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def above_floor(reading: Reading, metric: Metric = "wall") -> Excess | None:
     seconds = reading.seconds(metric) - floor.seconds(metric)
     over = ratio(reading, floor, metric)
     is_noise = over.is_noise or (over.value > 1) != (seconds > 0)
-    return Excess(seconds, is_noise, at_most=own_is_bound, at_least=floor_is_bound)
+    return Excess(seconds, is_noise, at_most=own_is_bound)
 
 
 def is_faster(a: Reading, b: Reading, metric: Metric = "wall") -> bool:
