@@ -1,19 +1,23 @@
 """The base class of kernels whose step is one call to a C function."""
 
-import ctypes
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from skin_kernels.arrays import Floats
+from skin_kernels.compiling import cached
 from skin_kernels.kernel import CpuKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.recording import Recording
+from skin_kernels.replay import Words, call_address
 
 STEP_ARGUMENTS = 7
-_STEP = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * STEP_ARGUMENTS)
+_NO_WEIGHTS = np.zeros((1, 0), np.float32)
 
 
 class CompiledKernel(CpuKernel):
@@ -24,32 +28,31 @@ class CompiledKernel(CpuKernel):
 
     def _enter_at(self, function: int, state: int) -> None:
         self._function, self._state = function, state
-        self._call = _STEP(function)
 
     def skin_into(self, palettes: Floats, positions: Floats, normals: NDArray[Any], **more: Any) -> None:
-        outputs = address(positions), address(normals), address(more.get("tangents"))
-        self._step(palettes, outputs, more.get("morph_weights"))
+        call = self._call_into([positions, normals, more.get("tangents")])
+        self._step(call, palettes, more.get("morph_weights", _NO_WEIGHTS))
 
     def record_skin(self, calls: Recording, pose: Pose, outputs: Outputs) -> None:
         calls.keep(self)
         arrays = (*outputs.arrays, None)[:3]
         calls.call(self._function, self._state, self.instances, pose.palettes, *arrays, pose.morph_weights)
 
+    def _call_into(self, outputs: Iterable[NDArray[Any] | None]) -> Words:
+        addresses = [0 if array is None else array.ctypes.data for array in outputs]
+        return np.array([self._function, self._state, self.instances, *addresses], np.int64)
+
     @cached_property
-    def _own_addresses(self) -> tuple[int, ...]:
-        return (*map(address, self._own_outputs.arrays), 0)[:3]
+    def _own_call(self) -> Words:
+        return self._call_into((*self._own_outputs.arrays, None)[:3])
 
     def _skin(self, palettes: Floats, morph_weights: Floats | None = None) -> None:
-        self._step(palettes, self._own_addresses, morph_weights)
+        self._step(self._own_call, palettes, _NO_WEIGHTS if morph_weights is None else morph_weights)
 
-    def _step(self, palettes: Floats, outputs: tuple[int, ...], morph_weights: Floats | None) -> None:
-        self._call(self._state, self.instances, address(palettes), *outputs, address(morph_weights))
-
-
-def address(array: NDArray[Any] | None) -> int:
-    if array is None:
-        return 0
-    try:  # A third of the time of `array.ctypes.data`, which shows on a small mesh.
-        return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
-    except (TypeError, ValueError):  # It is read-only, or empty.
-        return array.ctypes.data
+    @staticmethod
+    @cached(njit, nogil=True)
+    def _step(call: Words, palettes: Floats, morph_weights: Floats) -> None:
+        """ctypes would take a microsecond longer, which shows on a small mesh."""
+        function, state, instances, positions, normals, tangents = call
+        pose = np.int64(palettes.ctypes.data), np.int64(morph_weights.ctypes.data)
+        call_address(function, (state, instances, pose[0], positions, normals, tangents, pose[1]))

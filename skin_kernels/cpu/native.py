@@ -9,13 +9,14 @@ import numpy as np
 
 from skin_kernels.arrays import ALIGNMENT, Floats, aligned_copy, checked_count
 from skin_kernels.cpu.c_interface import JobForC, declared_features, load_library
-from skin_kernels.cpu.compiled import CompiledKernel, address
+from skin_kernels.cpu.compiled import CompiledKernel
 from skin_kernels.features import Feature, Features
 from skin_kernels.job import BONE_SHAPE
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose
 from skin_kernels.recording import address_of
+from skin_kernels.replay import Words
 
 _INT32_MAX = 2**31 - 1
 _PROBE_SCALE = 4
@@ -41,7 +42,7 @@ class NativeKernel(CompiledKernel):
         else:
             opener, step = library.skinbench_open, library.skinbench_skin
             arrays = mesh.positions, mesh.normals, mesh.joints, mesh.weights
-            state = opener(mesh.vertices, mesh.influences, self.bones, *map(address, arrays))
+            state = opener(mesh.vertices, mesh.influences, self.bones, *(own.ctypes.data for own in arrays))
         if not state:
             raise KernelUnavailable(f"the library declined this mesh: {opener.__name__} returned NULL")
         self._release = weakref.finalize(self, _close, library, state, inputs)
@@ -56,8 +57,9 @@ class NativeKernel(CompiledKernel):
         self._release()
         super().close()
 
-    def _step(self, palettes: Floats, outputs: tuple[int, ...], morph_weights: Floats | None) -> None:
-        super()._step(_aligned(palettes), outputs, None if morph_weights is None else _aligned(morph_weights))
+    @staticmethod
+    def _step(call: Words, palettes: Floats, morph_weights: Floats) -> None:
+        CompiledKernel._step(call, _aligned(palettes), _aligned(morph_weights))
 
     def _renormalises(self) -> bool:
         """If it does not, larger bones give longer normals."""
@@ -70,7 +72,7 @@ class NativeKernel(CompiledKernel):
 
 
 def _aligned(array: Floats) -> Floats:
-    return aligned_copy(array) if address(array) % ALIGNMENT else array
+    return aligned_copy(array) if array.size and array.ctypes.data % ALIGNMENT else array
 
 
 def _close(library: ctypes.CDLL, state: int, inputs: object) -> None:

@@ -103,6 +103,17 @@ def shuffle(vectors: Sequence[Value], lanes: Iterable[int]) -> Value:
     return Value(BUILDER.get().shuffle_vector(vectors[0].llvm, vectors[-1].llvm, mask))
 
 
+def permute(vector: Value, lanes: Value) -> Value:
+    """A shuffle by lanes that are known only at run time. LLVM makes it one instruction where there is one."""
+    builder, result = BUILDER.get(), ir.Constant(vector.llvm.type, None)
+    # Unless the lanes are hidden from it, LLVM works out each by itself and no longer sees the shuffle.
+    lanes = settled(Value(builder.bitcast(lanes.llvm, vector.llvm.type))).bits()
+    for lane in map(INT, range(vector.lanes)):
+        chosen = builder.extract_element(vector.llvm, builder.extract_element(lanes.llvm, lane))
+        result = builder.insert_element(result, chosen, lane)
+    return Value(result)
+
+
 def where(condition: Value, chosen: Operand, otherwise: Operand) -> Value:
     return Value(BUILDER.get().select(condition.llvm, *_alike(chosen, otherwise)))
 
@@ -127,6 +138,11 @@ def sqrt(vector: Value) -> Value:
 def settled(vector: Value) -> Value:
     """The same vector. LLVM cannot merge the shuffles before and after this, which it often makes dearer."""
     return intrinsic(f"llvm.arithmetic.fence.v{vector.lanes}f32", vector.llvm.type, vector.llvm)
+
+
+def flip_signs(vector: Value, signs: Value) -> Value:
+    """Negate the lanes in which `signs` has its sign bit set."""
+    return Value(BUILDER.get().bitcast((vector.bits() ^ signs.bits() & -(2**31)).llvm, vector.llvm.type))
 
 
 def count_ones(word: Value) -> Value:

@@ -7,7 +7,7 @@ import numpy as np
 
 from skin_kernels.cpu.jit.flow import Sums, loop
 from skin_kernels.cpu.jit.memory import Array
-from skin_kernels.cpu.jit.values import Operand, Value, settled, shuffle, splat, where
+from skin_kernels.cpu.jit.values import Operand, Value, flip_signs, settled, shuffle, splat, where
 from skin_kernels.cpu.simd.layout import BONE_FLOATS, PADDED_BONE_FLOATS, Layout, Method, Variant
 from skin_kernels.cpu.simd.rows import QUADS, Rows, dot, gather_rows, transpose_quads
 from skin_kernels.cpu.simd.target import LANES
@@ -81,7 +81,7 @@ class Blender:
         pivot = gather_rows(self.palette, [pivots[lane] for lane in range(LANES)])
         sums = Sums([splat(0.0, LANES)] * _DUAL_QUATERNION_FLOATS)
         for weight, (*parts, scale) in self._influences(block):
-            signed = where(dot(pivot, parts[:4]) < 0, -weight, weight)
+            signed = flip_signs(weight, dot(pivot, parts[:4], splat(0.0, LANES)))  # From 0, no sum is -0.
             sums.add([*(signed * part for part in parts), weight * scale])
         *parts, scale = sums.get()
         return _matrices_of(parts[:4], parts[4:], scale)

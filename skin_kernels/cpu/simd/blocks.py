@@ -7,18 +7,16 @@ import numpy as np
 
 from skin_kernels.cpu.jit.flow import either, loop, when
 from skin_kernels.cpu.jit.memory import Array
-from skin_kernels.cpu.jit.values import Value, maximum, sqrt
-from skin_kernels.cpu.simd.bind_pose import DIRECTION_BITS, POSITIONS, TANGENTS, BindPose
+from skin_kernels.cpu.jit.values import Value
+from skin_kernels.cpu.simd.bind_pose import NORMALS, POSITIONS, TANGENTS, BindPose
 from skin_kernels.cpu.simd.blends import Blender
 from skin_kernels.cpu.simd.layout import Layout, Scratch, Variant
+from skin_kernels.cpu.simd.morphs import Morpher
+from skin_kernels.cpu.simd.normaliser import Normaliser
 from skin_kernels.cpu.simd.rows import Rows, dot, gather_vertices, interleaved, store_rows
 from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
-from skin_kernels.packed import DIRECTION_STEPS
 
-_SMALLEST_SQUARE = float(np.finfo(np.float32).tiny)
-# Adding this rounds a small float to a whole number, which then lies in the sum's lowest bits.
-_ROUNDER = 1.5 * 2**23
 _PREFETCH_VERTICES = 64  # How far ahead.
 _PREFETCHED_WEIGHTS = 5  # Rows, as many as a typical block has.
 
@@ -56,20 +54,34 @@ class BlockSkinner:
 
     def skin(self, first: Value, end: Value, destination: Destination) -> None:
         blender = Blender(self.variant, self.layout, self.palette)
+        morpher = None
+        if self.variant.has(Feature.MORPHS):
+            morpher = Morpher(self.variant.masks, self.layout.morphs, self.morph_weights, self.scratch)
+        normaliser = Normaliser(
+            self.variant, self.layout, Array(self.scratch.waiting), first, destination.store
+        )
         for block in loop(first, end):
             bind = BindPose(self.variant, self.layout, block)
             with when(self.prefetches):
-                for array, rows in (
-                    (bind.stored, sum(self.variant.widths)),
-                    (blender.weights_of(block), _PREFETCHED_WEIGHTS),
-                ):
-                    (array + rows * _PREFETCH_VERTICES).prefetch(rows * LANES)
-            if self.variant.has(Feature.MORPHS):
-                bind.morph(self.morph_weights, self.scratch)
+                _prefetch(bind.stored, sum(self.variant.widths))
+                _prefetch(blender.weights_of(block), _PREFETCHED_WEIGHTS)
+            if morpher:
+                morpher.morph(block, bind)
             entries = blender.matrices(block)
             lines = [entries[start : start + 4] for start in (0, 4, 8)]
-            for output in range(len(self.variant.widths)):
-                destination.store(output, block - first, interleaved(self._transformed(lines, bind, output)))
+            xyz = bind.xyz(POSITIONS)
+            positions = [dot(line[:3], xyz, line[3]) for line in lines]
+            destination.store(POSITIONS, block - first, interleaved(positions))
+            for output in range(NORMALS, len(self.variant.widths)):
+                xyz = bind.xyz(output)
+                moved = [dot(line[:3], xyz) for line in lines]
+                if self.variant.has(Feature.UNIT_NORMALS):
+                    normaliser.take(output, block, moved)
+                else:
+                    rows = [*moved, bind.last_row()] if output == TANGENTS else moved
+                    destination.store(output, block - first, interleaved(rows))
+        if self.variant.has(Feature.UNIT_NORMALS):
+            normaliser.finish(end)
 
     def restore_order(
         self, window: Sequence[Array], first: Value, end: Value, destination: Destination
@@ -85,27 +97,6 @@ class BlockSkinner:
             for output, vectors in enumerate(gathered):
                 destination.store(output, block - first, vectors)
 
-    def _transformed(self, lines: Sequence[Rows], bind: BindPose, output: int) -> Rows:
-        xyz = bind.xyz(output)
-        if output == POSITIONS:
-            return [dot(line[:3], xyz, line[3]) for line in lines]
-        moved = [dot(line[:3], xyz) for line in lines]
-        if self.variant.has(Feature.PACKED):
-            words = _packed(_with_length(moved, DIRECTION_STEPS))
-            return [
-                words | (bind.last_row().bits() & -(1 << 3 * DIRECTION_BITS)) if output == TANGENTS else words
-            ]
-        if self.variant.has(Feature.UNIT_NORMALS):
-            moved = _with_length(moved, 1)
-        return [*moved, bind.last_row()] if output == TANGENTS else moved
 
-
-def _with_length(xyz: Rows, length: int) -> list[Value]:
-    """A vector of no length stays zero."""
-    factor = length / sqrt(maximum(dot(xyz, xyz), _SMALLEST_SQUARE))
-    return [factor * row for row in xyz]
-
-
-def _packed(xyz: Rows) -> Value:
-    x, y, z = ((row + _ROUNDER).bits() & (2**DIRECTION_BITS - 1) for row in xyz)
-    return x | y << DIRECTION_BITS | z << 2 * DIRECTION_BITS
+def _prefetch(array: Array, rows: int) -> None:
+    (array + rows * _PREFETCH_VERTICES).prefetch(rows * LANES)

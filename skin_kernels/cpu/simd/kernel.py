@@ -37,7 +37,7 @@ class SimdKernel(CompiledKernel):
         self._variant = Variant.of(self._skinning_job, chosen)
         layout = pack(self.mesh, self._variant)
         self._layout = Struct(layout)
-        self._mesh_bytes = sum(array.nbytes for array in layout._replace(deltas=None) if array is not None)
+        self._mesh_bytes = sum(array.nbytes for array in layout if isinstance(array, np.ndarray))
         (self._whole_step,) = self._shares(1)
         self._enter_at(step_function(self._variant), self._whole_step.address)
 

@@ -18,6 +18,7 @@ BONE_FLOATS = BONE_BYTES // FLOAT_BYTES
 PADDED_BONE_FLOATS = 16  # A cache line, so that no load of a whole matrix straddles two.
 MORPH_ROWS = 6  # A target's deltas of x, y, z, nx, ny, nz.
 MASK_BITS = 64
+DIRECTION_BITS = 10  # Of a packed x, y or z.
 
 # Vertex v of a block is in lane 3v mod LANES, which is where its x lies in the output. Putting the results
 # in x, y, z order then takes two rotations and some blends, which cost far less than shuffles.
@@ -73,9 +74,20 @@ class Layout(NamedTuple):
     starts: Any = None
     pivots: Any = None  # dual-quaternion: (blocks, LANES), each vertex's heaviest bone
     places: Any = None  # sorted-blocks: where each vertex lies in its sorted window
-    morph_masks: Any = None  # (blocks, masks): the targets that move the block
-    morph_starts: Any = None  # (blocks, masks): the first of their deltas
-    deltas: Any = None  # (n, MORPH_ROWS, LANES), by block and then by target
+    morphs: Any = None  # A struct of `Morphs`.
+
+
+class Morphs(NamedTuple):
+    """A bundle is one row with the moved vertices of neighbouring blocks. Bundle 0 is that of unmoved blocks."""
+
+    bundles: Any  # (blocks,)
+    lanes: Any  # (blocks, LANES): each vertex's lane in its bundle, or LANES if no target moves it
+    masks: Any  # (bundles, masks): a bit for each target that moves the bundle
+    starts: Any  # (bundles, masks): the first of those targets' entries
+    entries: Any  # Places in `deltas`, by bundle and then by target.
+    deltas: (
+        Any  # (n, MORPH_ROWS, LANES), by target and then by bundle, so that each target is read in one run
+    )
 
 
 class Scratch(NamedTuple):
@@ -84,5 +96,7 @@ class Scratch(NamedTuple):
     window: Any  # Each output of a sorted window.
     last_block: Any  # Each output of a last block that is not whole.
     padded_palette: Any
-    morphed: Any  # One block's bind pose with its morphs.
+    waiting: Any  # Directions on their way to unit length.
+    morph_sums: Any  # Of one bundle.
+    morphed: Any  # One block's positions and normals.
     in_play: Any  # A bit for each target that has any weight.

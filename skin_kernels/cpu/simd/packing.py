@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from skin_kernels.arrays import Floats, Indices, aligned_copy, aligned_zeros
 from skin_kernels.compiling import cached
+from skin_kernels.cpu.jit.memory import Struct
 from skin_kernels.cpu.simd.layout import (
     BONE_FLOATS,
-    MASK_BITS,
-    MORPH_ROWS,
     PADDED_BONE_FLOATS,
     VERTEX_IN_LANE,
     WINDOW,
@@ -20,10 +19,11 @@ from skin_kernels.cpu.simd.layout import (
     Method,
     Variant,
 )
+from skin_kernels.cpu.simd.morphs import pack_morphs
 from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
 from skin_kernels.mesh import MAX_BONES, Mesh
-from skin_kernels.packed import DIRECTION_STEPS, WEIGHT_STEPS, pack_directions
+from skin_kernels.packed import WEIGHT_STEPS, pack_directions
 
 # Costs in units of one more bone in a block, fitted to timings.
 _RESTORE_COST = 2.7
@@ -46,7 +46,7 @@ def cheapest_method(mesh: Mesh) -> Method:
 
 def pack(mesh: Mesh, variant: Variant) -> Layout:
     order = np.arange(mesh.vertices, dtype=np.uint32)
-    arrays = {}
+    arrays: dict[str, Any] = {}
     if variant.method is Method.SORTED_BLOCKS:
         order = _sorted_by_bones(mesh, order)
         arrays["places"] = _places_in_windows(order)
@@ -64,7 +64,7 @@ def pack(mesh: Mesh, variant: Variant) -> Layout:
         heaviest = mesh.joints[np.arange(mesh.vertices), mesh.weights.argmax(axis=1)]
         arrays["pivots"] = heaviest[blocks] * np.uint32(BONE_FLOATS)
     if variant.has(Feature.MORPHS):
-        arrays |= _morphs_by_block(mesh, order, variant)
+        arrays["morphs"] = Struct(pack_morphs(mesh, blocks, variant))
     return Layout(**arrays)
 
 
@@ -113,27 +113,6 @@ def _weights_by_bone(mesh: Mesh, blocks: Indices, variant: Variant) -> dict[str,
     if variant.weight_type is np.uint8:
         weights = aligned_copy(np.rint(weights * WEIGHT_STEPS), np.uint8)
     return {"weights": weights, "bones": bones * np.uint32(BONE_FLOATS), "starts": starts}
-
-
-def _morphs_by_block(mesh: Mesh, order: Indices, variant: Variant) -> dict[str, Any]:
-    places = np.empty(mesh.vertices, np.uint32)
-    places[order] = np.arange(mesh.vertices)
-    masks = np.zeros((-(-mesh.vertices // LANES), variant.masks), np.uint64)
-    for number, target in enumerate(mesh.morphs):
-        masks[places[target.vertices] // LANES, number // MASK_BITS] |= np.uint64(1 << number % MASK_BITS)
-    counts = np.bitwise_count(masks)
-    starts = np.cumsum(counts, dtype=np.uint32).reshape(masks.shape) - counts
-    deltas = aligned_zeros((int(counts.sum()), MORPH_ROWS, LANES))
-    next_free, lane_of_vertex = starts[:, 0].copy(), np.argsort(VERTEX_IN_LANE)
-    # Packed normals are used as the whole numbers that they are stored as, since their length is lost anyway.
-    normal_unit = DIRECTION_STEPS if variant.has(Feature.PACKED) else 1
-    for target in mesh.morphs:
-        block, vertex = np.divmod(places[target.vertices], LANES)
-        deltas[next_free[block], :3, lane_of_vertex[vertex]] = target.positions
-        if target.normals is not None:
-            deltas[next_free[block], 3:, lane_of_vertex[vertex]] = target.normals * normal_unit
-        next_free[block] += 1  # Once, however many of the block's vertices the target moves.
-    return {"morph_masks": masks, "morph_starts": starts, "deltas": deltas}
 
 
 @cached(njit)

@@ -13,7 +13,6 @@ from skin_kernels.cpu.jit.flow import Variable, as_long_as, choose, loop, when
 from skin_kernels.cpu.jit.functions import compiled, subroutine
 from skin_kernels.cpu.jit.memory import Array, fence, fields
 from skin_kernels.cpu.jit.values import Value, maximum, minimum, where
-from skin_kernels.cpu.simd.bind_pose import find_targets_in_play
 from skin_kernels.cpu.simd.blends import pad_palette
 from skin_kernels.cpu.simd.blocks import BlockSkinner, Destination
 from skin_kernels.cpu.simd.layout import (
@@ -26,6 +25,8 @@ from skin_kernels.cpu.simd.layout import (
     Scratch,
     Variant,
 )
+from skin_kernels.cpu.simd.morphs import find_targets_in_play
+from skin_kernels.cpu.simd.normaliser import WAITING_FLOATS
 from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
 from skin_kernels.job import FLOAT_BYTES
@@ -55,7 +56,9 @@ def new_scratch(variant: Variant, bones: int) -> Scratch:
         window=aligned_zeros((rows * WINDOW + LANES,)),  # A gather reads a little past the last vertex.
         last_block=aligned_zeros((rows, LANES)),
         padded_palette=aligned_zeros((bones, PADDED_BONE_FLOATS)) if variant.pads_palette else None,
+        waiting=aligned_zeros((WAITING_FLOATS,)),
         morphed=aligned_zeros((MORPH_ROWS, LANES)),
+        morph_sums=aligned_zeros((MORPH_ROWS, LANES)),
         in_play=aligned_zeros((variant.masks,), np.uint64),
     )
 
