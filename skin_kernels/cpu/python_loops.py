@@ -1,5 +1,7 @@
 """Plain loops over Python numbers: the readable statement of the algorithm."""
 
+from typing import Any
+
 from skin_kernels.arrays import Floats
 from skin_kernels.kernel import CpuKernel
 from skin_kernels.mesh import Mesh
@@ -11,7 +13,7 @@ class PythonKernel(CpuKernel):
         arrays = (mesh.positions, mesh.normals, mesh.joints, mesh.weights)
         self._vertices = list(zip(*(array.tolist() for array in arrays), strict=True))
 
-    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats) -> None:
+    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats, **more: Any) -> None:
         for instance, palette in enumerate(palettes.tolist()):
             skinned_positions, skinned_normals = [], []
             for (x, y, z), (nx, ny, nz), joints, weights in self._vertices:

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from skin_kernels.arrays import ALIGNMENT, aligned_copy
 from skin_kernels.cpu.jit.values import BUILDER, FLOAT, INT, WORD, Operand, Value, as_value, intrinsic
 
-_Fields = TypeVar("_Fields", bound=tuple)
+_Fields = TypeVar("_Fields")
 
 
 class Array:

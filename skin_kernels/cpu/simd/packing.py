@@ -25,10 +25,10 @@ from skin_kernels.features import Feature
 from skin_kernels.mesh import MAX_BONES, Mesh
 from skin_kernels.packed import WEIGHT_STEPS, pack_directions
 
-# Costs in units of one more bone in a block, fitted to timings.
+# Costs in units of one more bone in a block, fitted to timings with 8 and 16 lanes.
 _RESTORE_COST = 2.7
 _TRANSPOSE_COST = 3.0
-_SLOT_COST = 2.0 if LANES > 4 else 1.0
+_SLOT_COST = 2.0 if LANES > 4 else 1.0  # With 4 lanes a slot takes as many multiply-adds as a bone does.
 _SAMPLED_WINDOWS = 32
 
 

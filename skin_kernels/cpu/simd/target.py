@@ -21,7 +21,6 @@ LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 # Without reference counts (_nrt) passing an array is free, and nothing can allocate.
 _VECTOR_CODE = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 inlined: Any = njit(forceinline=True, no_cpython_wrapper=True, **_VECTOR_CODE)
-called: Any = njit(no_cpython_wrapper=True, **_VECTOR_CODE)
 
 
 def entry_point(function: Any) -> Any:

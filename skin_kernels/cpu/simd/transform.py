@@ -1,7 +1,5 @@
-"""The rows of the posers' matrices."""
+"""The name under which the posers import `Row`."""
 
-from typing import TypeAlias
+from skin_kernels.cpu.simd.vector import Row
 
-from skin_kernels.cpu.simd.vector import Vector
-
-Row: TypeAlias = tuple[Vector, Vector, Vector, Vector]
+__all__ = ["Row"]

@@ -1,4 +1,4 @@
-"""A float32 vector type for numba, on LLVM's portable vectors. All llvmlite plumbing lives here.
+"""A float32 vector type for numba, on LLVM's portable vectors. The posers are written with it.
 
 Vectors take + - * / with each other and with scalars. Offsets count elements from the start of a
 C-contiguous array of any shape, and nothing checks them. A quad is four neighbouring lanes.
@@ -17,6 +17,7 @@ from numba.extending import lower_builtin, models, register_model
 from skin_kernels.cpu.simd.target import LANES, inlined
 
 Vector: TypeAlias = Any  # Exists only inside jitted code.
+Row: TypeAlias = tuple[Vector, Vector, Vector, Vector]
 Emitter = Callable[..., Any]  # (builder, *LLVM values) -> LLVM value. An array arrives as its data pointer.
 QUADS = LANES // 4
 
@@ -145,7 +146,8 @@ def quad_shuffler(pattern: Sequence[int]) -> Any:
     return shuffler(4 * quad + lane % 4 + lane // 4 * LANES for quad in range(QUADS) for lane in pattern)
 
 
-load, load_quad, splat = loader(LANES), loader(4), splatter(LANES)
+load = loader(LANES)
+splat = splatter(LANES)
 
 
 @_operation(types.float32)
@@ -164,43 +166,6 @@ def store(builder: Any, data: Any, offset: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, data, offset, vector.type.count), align=4)
 
 
-@_operation(types.none)
-def stream(builder: Any, data: Any, offset: Any, vector: Any) -> None:
-    """Store past the cache, at an address aligned to the vector's size. `fence` must follow the last one."""
-    lanes = vector.type.count
-    written = builder.store(vector, _address(builder, data, offset, lanes), align=4 * lanes)
-    written.set_metadata("nontemporal", builder.module.add_metadata([_INT(1)]))
-
-
-@_operation(types.none)
-def fence(builder: Any) -> None:
-    builder.fence("seq_cst")
-
-
-@_operation(types.none)
-def prefetch(builder: Any, data: Any, offset: Any) -> None:
-    """Start to fetch a cache line. The offset may lie past the array's end."""
-    address = builder.bitcast(builder.gep(data, [offset]), cgutils.voidptr_t)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
-
-
-@_operation(types.int64)
-def fetch_add(builder: Any, data: Any, offset: Any, amount: Any) -> Any:
-    """Atomically add to an element of an int64 array, and return what it held."""
-    return builder.atomic_rmw("add", builder.gep(data, [offset]), amount, "seq_cst")
-
-
-@_operation()
-def settled(builder: Any, vector: Any) -> Any:
-    """The same vector. LLVM cannot merge the shuffles before and after this, which it often makes dearer."""
-    return _call(builder, f"llvm.arithmetic.fence.v{vector.type.count}f32", vector.type, vector)
-
-
-@_operation()
-def sqrt(builder: Any, vector: Any) -> Any:
-    return _call(builder, f"llvm.sqrt.v{vector.type.count}f32", vector.type, vector)
-
-
 @_operation()
 def copysign(builder: Any, magnitude: Any, sign: Any) -> Any:
     lanes = (sign if isinstance(sign.type, ir.VectorType) else magnitude).type.count
@@ -208,15 +173,10 @@ def copysign(builder: Any, magnitude: Any, sign: Any) -> Any:
     return _call(builder, f"llvm.copysign.v{lanes}f32", sign.type, magnitude, sign)
 
 
-def _selector(comparison: str) -> Any:
-    def emit(builder: Any, vector: Any, other: Any) -> Any:
-        other = _widened(builder, other, vector.type.count)
-        return builder.select(builder.fcmp_ordered(comparison, vector, other), vector, other)
-
-    return _operation()(emit)
-
-
-minimum, maximum = _selector("<"), _selector(">")
+@_operation()
+def minimum(builder: Any, vector: Any, other: Any) -> Any:
+    other = _widened(builder, other, vector.type.count)
+    return builder.select(builder.fcmp_ordered("<", vector, other), vector, other)
 
 
 @_operation(VectorType(LANES))
