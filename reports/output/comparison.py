@@ -33,8 +33,8 @@ def print_races(races: list[Race], console: Console) -> None:
 
 
 def print_gate(findings: Findings, percent: float | None, console: Console) -> None:
-    heading, lines = words.gate_outcome(findings, percent)
-    print_lines(console, heading, lines, "bold red" if findings.trips else "bold")
+    for heading, lines in words.gate_outcome(findings, percent).items():
+        print_lines(console, heading, lines, "bold red" if findings.trips else "bold")
 
 
 def _print_by_job(console: Console, rows: Iterable[tuple[Params, dict[str, str]]]) -> None:

@@ -66,25 +66,27 @@ def summary(comparison: Comparison) -> list[str]:
     ]
 
 
-def gate_outcome(findings: Findings, percent: float | None) -> tuple[str, list[str]]:
-    """A heading, and the lines under it."""
-    doubt = (
-        "inconclusive" if percent is None else f"inconclusive, and may be slower by more than {percent:g}%"
-    )
+def gate_outcome(findings: Findings, percent: float | None) -> dict[str, list[str]]:
+    """Headings, each with the lines under it."""
     if not findings.trips:
-        return "The gate passes", [_passing(findings, percent)]
-    lines = [f"{case_name(params)}: slower by more than {percent:g}%" for params in findings.slower]
-    lines += [f"{case_name(loss.case.params)}: no time: {loss.case.reason}" for loss in findings.lost]
-    lines += [f"{case_name(params)}: missing from NEW" for params in findings.missing]
+        return {"The gate passes": [_passing(findings, percent)]}
+    slower = "slower" if percent is None else f"slower by more than {percent:g}%"
+    causes = {
+        slower: list(map(case_name, findings.slower)),
+        "failing or skipped": [
+            f"{case_name(loss.case.params)}: {loss.case.reason}" for loss in findings.lost
+        ],
+        "missing from NEW": list(map(case_name, findings.missing)),
+    }
     if findings.fails_on_doubt:
-        lines += [f"{case_name(params)}: {doubt}" for params in findings.doubtful]
+        causes[f"inconclusive, and may be {slower}"] = list(map(case_name, findings.doubtful))
     if findings.is_interrupted:
-        lines.append(
-            "An interrupted run proves nothing of the cases that it lacks. Complete it with --resume."
-        )
+        causes["a run was interrupted"] = [
+            "It proves nothing of the cases that it lacks. Complete it with --resume."
+        ]
     if findings.compared_nothing:
-        lines.append("No kernel was timed in the same job as the baseline, so nothing was compared.")
-    return "The gate trips", lines
+        causes["nothing was compared"] = ["No kernel was timed in the same job as the baseline."]
+    return {f"The gate trips: {cause}": lines for cause, lines in causes.items() if lines}
 
 
 def _passing(findings: Findings, percent: float | None) -> str:

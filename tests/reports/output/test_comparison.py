@@ -35,15 +35,13 @@ def test_a_tripped_gate_names_the_case_and_the_cause(compared):
     assert compared(new, None)[0] == 0
     status, output = compared(new, 10)
     assert status == 1
-    assert (
-        "native:mine (skin, 10,000 vertices): no time: it declined this mesh" in output.split("gate trips")[1]
-    )
+    assert "native:mine (skin, 10,000 vertices): it declined this mesh" in output.split("gate trips")[1]
 
 
 def test_missing_cases_can_fail_with_no_percentage(compared):
     status, output = compared(results(OLD.benchmarks[:1]), None, fail_missing=True)
     assert status == 1
-    assert "native:mine (skin, 10,000 vertices): missing from NEW" in output
+    assert "missing from NEW\n- native:mine (skin, 10,000 vertices)" in output
 
 
 def test_the_baselines_gate_prints_each_ratio(capsys):
@@ -53,4 +51,4 @@ def test_the_baselines_gate_prints_each_ratio(capsys):
     assert baseline_gate(run, 3, new_console())
     output = capsys.readouterr().out
     assert "1.070 to 1.070" in output
-    assert "native:new (skin, 10,000 vertices): slower by more than 3%" in output
+    assert "trips: slower by more than 3%\n- native:new (skin, 10,000 vertices)" in output
