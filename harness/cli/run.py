@@ -96,7 +96,7 @@ def _forecast(prepared: Preparation) -> str:
     processes = sorted(
         {plan.sampling.processes_for(case) for case in plan.cases} or {plan.sampling.processes}
     )
-    each = " or ".join(map(str, processes))
+    each = f"{processes[0]} to {processes[-1]}" if len(processes) > 1 else processes[0]
     return f"{counted(len(plan.cases), 'case')}, each in {each} processes. Expect about {wait} in all."
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from harness.plan.cases import Case
 from harness.plan.request import Request, Suite
 
+_LARGE_WORK = 900_000  # Vertices. Verifying so many takes most of a suite's time.
 _FEW_CASES = 12  # So few can afford more processes and rounds.
 
 
@@ -16,12 +17,17 @@ class Sampling:
     round_seconds: float
     side_processes: int = 1  # After so many of the processes, posing and bandwidth are timed too.
     gpu_processes: int | None = None  # For the cases that use a GPU API, if they get fewer.
+    large_processes: int | None = None  # Likewise for the other cases of large work.
     # A suite skips longer steps to keep to its own time. A step on a GPU costs more to set up and to verify.
     longest_cpu_step: float = math.inf
     longest_gpu_step: float = math.inf
 
     def processes_for(self, case: Case) -> int:
-        return self.gpu_processes if case.api and self.gpu_processes else self.processes
+        if case.api:
+            return self.gpu_processes or self.processes
+        if case.work >= _LARGE_WORK:
+            return self.large_processes or self.processes
+        return self.processes
 
     def longest_step(self, case: Case) -> float:
         return self.longest_gpu_step if case.api else self.longest_cpu_step
@@ -44,7 +50,7 @@ _SUITES = {
         longest_gpu_step=0.15,
     ),
 }
-_PROCESSES_WITH_NO_GPU = {Suite.QUICK: 5, Suite.FULL: 6}
+_PROCESSES_WITH_NO_GPU = {Suite.QUICK: 4, Suite.FULL: 6}
 _SOFTWARE_PROCESSES = 2
 
 
@@ -63,5 +69,6 @@ def sampling_for(request: Request, cases: int, has_gpu: bool) -> Sampling:
         sampling,
         processes=_PROCESSES_WITH_NO_GPU[request.suite],
         gpu_processes=_SOFTWARE_PROCESSES,
+        large_processes=sampling.processes,
         longest_gpu_step=sampling.longest_cpu_step,
     )

@@ -1,5 +1,6 @@
 """The jobs of the quick and the full suite."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,6 @@ from skin_kernels.spec import KernelSpec
 _SMALL_CROWD = 16
 _LARGE_CROWD = 256  # Enough to load a real GPU.
 _SLOW_SECONDS_PER_VERTEX = 1e-7
-_LARGEST_SOFTWARE_CROWD = {Suite.QUICK: 1, Suite.FULL: _SMALL_CROWD}
 _REMEDY = "ask for it with the axis flags"
 
 
@@ -23,7 +23,7 @@ class Sweep:
     """It stands for the product of its axes' values."""
 
     axes: Mapping[str, Sequence[Value]]  # By the axis's key.
-    has_slow_baselines: bool = True
+    slowest_baseline: float = math.inf  # In seconds a vertex. Slower ones are left out.
 
 
 def sweeps_of(suite: Suite, workloads: Workloads) -> list[Sweep]:
@@ -32,11 +32,7 @@ def sweeps_of(suite: Suite, workloads: Workloads) -> list[Sweep]:
 
 
 def why_not_in_sweep(sweep: Sweep, spec: KernelSpec) -> str:
-    if (
-        not sweep.has_slow_baselines
-        and spec.is_baseline
-        and spec.seconds_per_vertex > _SLOW_SECONDS_PER_VERTEX
-    ):
+    if spec.is_baseline and spec.seconds_per_vertex > sweep.slowest_baseline:
         return f"the suite times the slow baselines on its main jobs only; {_REMEDY}"
     return ""
 
@@ -46,7 +42,11 @@ def why_not_in_software(suite: Suite, case: Case, workloads: Workloads) -> str:
     is_own_size = case.size == workloads.default_size or (
         case.params.vertices == workloads.true_vertices(workloads.default_size)
     )
-    if is_own_size and case.params.instances <= _LARGEST_SOFTWARE_CROWD[suite]:
+    if suite is Suite.QUICK:
+        is_small = case.params.instances == case.params.passes == 1
+    else:
+        is_small = case.params.instances <= _SMALL_CROWD
+    if is_own_size and is_small:
         return ""
     return f"a software renderer says nothing of a GPU, so the suite times it at one size only; {_REMEDY}"
 
@@ -56,7 +56,11 @@ def _all(**axes: Sequence[Value]) -> Sweep:
 
 
 def _fast(**axes: Sequence[Value]) -> Sweep:
-    return Sweep(axes, has_slow_baselines=False)
+    return Sweep(axes, slowest_baseline=_SLOW_SECONDS_PER_VERTEX)
+
+
+def _tuned(**axes: Sequence[Value]) -> Sweep:
+    return Sweep(axes, slowest_baseline=0)
 
 
 def _quick(own_size: int) -> Iterator[Sweep]:
@@ -66,8 +70,8 @@ def _quick(own_size: int) -> Iterator[Sweep]:
     yield _fast(scenario=["draw", "readback"], vertices=sizes)
     yield _fast(scenario=["draw"], vertices=[own_size, 100_000], passes=[4])
     yield _fast(scenario=["skin", "draw"], instances=[_SMALL_CROWD])
-    yield _fast(scenario=["skin", "draw"], instances=[_LARGE_CROWD])
-    yield _fast(scenario=["draw"], instances=[1, _LARGE_CROWD], upload=["subdata"])
+    yield _tuned(scenario=["skin", "draw"], instances=[_LARGE_CROWD])
+    yield _tuned(scenario=["draw"], instances=[1, _LARGE_CROWD], upload=["subdata"])
     yield _all(scenario=["draw"], features=["game"])
 
 
@@ -79,6 +83,7 @@ def _beyond_quick(workloads: Workloads) -> Iterator[Sweep]:
     yield _fast(scenario=["skin", "draw"], instances=[4, 64, _LARGE_CROWD, 1_000])
     yield _all(order=["shuffled"])
     yield _all(cache=["cold"])
+    yield _fast(scenario=["draw"], upload=["subdata"])
     yield _all(order=["by-bones"])
     yield _fast(scenario=["draw"], order=["by-bones"])
     yield _all(features=[*Feature, "game"])

@@ -12,7 +12,7 @@ SOFTWARE = adapters("gl", "wgpu", kind=AdapterKind.SOFTWARE)
 
 def test_the_quick_suite_loads_a_gpu_tries_both_uploads_and_draws_a_game_frame():
     draws = [params for params in params_for() if params.scenario == "draw"]
-    fast = set(BUILT_IN) - {"python", "numpy"}
+    fast = set(BUILT_IN) - {"python", "numpy", "numba"}
     assert {params.kernel for params in draws if params.instances >= 256} == fast
     assert {params.upload for params in draws if params.instances >= 256} == {None, "subdata"}
     assert {params.feature_names() for params in draws} == {"plain", "game"}
