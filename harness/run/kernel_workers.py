@@ -13,7 +13,7 @@ from harness.plan.cases import Case
 from harness.run import in_worker
 from harness.run.preparation import Preparation
 from harness.run.worker import Pending, Worker, WorkerFailed
-from harness.scenarios.verification import Checking
+from harness.scenarios.checking import Checking
 from harness.scenarios.workload import Workload
 from skin_kernels.cpu.cores import available_threads
 
