@@ -44,10 +44,6 @@ def why_no(api):
     return None
 
 
-def why_no_gl():
-    return why_no("gl")
-
-
 def pytest_runtest_setup(item):
     for api in ("gl", "wgpu"):
         if item.get_closest_marker(api) and why_no(api):
