@@ -7,8 +7,9 @@ import msgspec
 import pytest
 
 from harness.plan.cases import Case
+from harness.scenarios.assembly import evictor
 from harness.scenarios.sampling import SAMPLE_SECONDS
-from harness.scenarios.verified_case import VerifiedCase, evictor
+from harness.scenarios.verified_case import VerifiedCase
 from skin_kernels.device import FRAMES_IN_FLIGHT
 
 from .session import PROCESS, Session

@@ -3,46 +3,35 @@
 import re
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
-from functools import cache, partial
+from contextlib import ExitStack, suppress
+from functools import partial
 from statistics import median
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from harness.draw.apis import apis
-from harness.draw.renderer import Upload
 from harness.errors import WrongResult
-from harness.machine.description import last_level_cache
+from harness.plan.cases import Case
+from harness.scenarios.assembly import kernel_for, recorded, sampler_for, scenario_for
 from harness.scenarios.checking import Checking
-from harness.scenarios.drawing import Draw, scene_for
-from harness.scenarios.kinds import ScenarioKind
+from harness.scenarios.drawing import Draw
 from harness.scenarios.moving_poses import MovingPoses
-from harness.scenarios.sampling import ColdSampler, PipelineSampler, Round, Sampler
-from harness.scenarios.scenario import InHostMemory, OnDevice, ReadBack, Scenario
+from harness.scenarios.sampling import Round
 from harness.scenarios.verification import Verifier
 from harness.scenarios.workload import POSES, Workload
 from reports.results.schema import Device, Extra, Profile
 from skin_kernels import CpuKernel
-from skin_kernels.gpu_kernel import Batch, GpuKernel
 from skin_kernels.kernel import Choices
-from skin_kernels.recording import CYCLE, Recording, Stage
-from skin_kernels.registry import build
-
-if TYPE_CHECKING:
-    from harness.plan.cases import Case
+from skin_kernels.recording import Stage
 
 _DETAIL_SECONDS, _MOST_REPEATS = 0.005, 15  # For a lone step's latency, and for each stage.
 _MOST_REPEATED_STEPS = 128
 # A kernel that takes a repeated pose this many times as fast as any new one has not skinned it again.
 _CACHED_SPEED, _FEWEST_REPEATS_TO_TELL = 3.0, 5
-_CACHE_LINE = 64
 
 
 class VerifiedCase:
     """Making one raises `KernelUnavailable` for a skip, and anything else for a failure."""
 
-    def __init__(self, case: "Case", workload: Workload, checking: Checking) -> None:
+    def __init__(self, case: Case, workload: Workload, checking: Checking) -> None:
         self._case, self._workload, self._checking = case, workload, checking
         self._poses = MovingPoses(workload)
         name = re.sub(r"[^\w=+-]", "_", case.params.name)
@@ -64,13 +53,13 @@ class VerifiedCase:
     def _set_up(self, stack: ExitStack) -> None:
         """Up to the second step. The first finds its outputs unwritten, and the second finds the first's."""
         start = time.perf_counter()
-        self.kernel = _kernel(self._case, self._workload, stack)
-        self.scenario = _scenario(self._case, self.kernel, self._workload, stack)
+        self.kernel = kernel_for(self._case, self._workload, stack)
+        self.scenario = scenario_for(self._case, self.kernel, self._workload, stack)
         stack.callback(self._drain)
         self._setup_seconds = time.perf_counter() - start
         self.scenario.mark_unwritten()
-        self.calls = _recorded(self.scenario, self._poses)
-        self._sampler = _sampler(self._case, self.scenario, self.calls)
+        self.calls = recorded(self.scenario, self._poses)
+        self._sampler = sampler_for(self._case, self.scenario, self.calls)
         self._setup_seconds += self._sampler.lone_step()
         self._verify(self._verifier.check)
         self._fresh_seconds = [self._sampler.lone_step()]  # Of steps in poses that were new.
@@ -204,51 +193,3 @@ class VerifiedCase:
         """Buffers may not be freed under steps in flight. An error here has been raised once already."""
         with suppress(Exception):
             self.scenario.finish()
-
-
-def _kernel(case: "Case", workload: Workload, stack: ExitStack) -> CpuKernel | GpuKernel | None:
-    if case.spec is None:
-        return None
-    job = workload.job
-    kernel = stack.enter_context(
-        build(case.spec, workload.mesh, job.bones, job.instances, job.features, case.options)
-    )
-    if not isinstance(kernel, CpuKernel | GpuKernel):
-        raise TypeError("to be timed, a kernel must derive from skin_kernels.CpuKernel")
-    return kernel
-
-
-def _scenario(
-    case: "Case", kernel: CpuKernel | GpuKernel | None, workload: Workload, stack: ExitStack
-) -> Scenario:
-    params = case.params
-    if kernel and params.scenario != ScenarioKind.DRAW:
-        if isinstance(kernel, CpuKernel):
-            return InHostMemory(kernel, workload.job)
-        return OnDevice(kernel) if params.scenario == ScenarioKind.SKIN else ReadBack(kernel)
-    scene = scene_for(workload, params.passes, Batch(params.batch))
-    upload = Upload(params.upload) if params.upload else None
-    draw = Draw(apis()[params.api].open_renderer(), scene, kernel or workload.poses, upload)
-    stack.enter_context(closing(draw.frame))
-    return draw
-
-
-def _recorded(scenario: Scenario, poses: MovingPoses) -> Recording:
-    calls = Recording()
-    for turn in range(CYCLE if scenario.device else POSES):
-        scenario.record(calls, poses.record_nudge(calls, turn), turn)
-        calls.end_step()
-    return calls
-
-
-def _sampler(case: "Case", scenario: Scenario, calls: Recording) -> Sampler:
-    if scenario.device and scenario.is_pipelined:
-        return PipelineSampler(calls, scenario.device, scenario.host_stages)
-    return ColdSampler(calls, evictor()) if case.params.cache == "cold" else Sampler(calls, scenario.device)
-
-
-@cache
-def evictor() -> Callable[[], object]:
-    """Stands for the rest of a frame: it writes to every line of twice the last-level cache."""
-    lines = np.ones((2 * last_level_cache() // _CACHE_LINE, _CACHE_LINE), np.uint8)[:, 0]
-    return partial(np.add, lines, 1, lines)

@@ -7,7 +7,7 @@ import pytest
 
 from harness.draw.apis import apis
 from harness.errors import WrongResult
-from harness.scenarios import drawing, verified_case
+from harness.scenarios import drawing
 from reports.results.params import FLOOR
 from skin_kernels.recording import Stage
 from tests.harness.scenarios.cases import measured, opened
@@ -134,7 +134,7 @@ def frame_of(monkeypatch, change):
         draw.frame.image = partial(draw.image_of, *vertices, pose)
         check_image(draw, pose, previous)
 
-    monkeypatch.setattr(verified_case.Draw, "check_image", check_changed)
+    monkeypatch.setattr(drawing.Draw, "check_image", check_changed)
 
 
 @pytest.mark.parametrize(("kernel", "keys"), [on("gl", "numpy"), on("wgpu", "numpy")])
