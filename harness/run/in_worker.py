@@ -10,21 +10,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from harness.draw.apis import apis
 from harness.machine.probe import probe_seconds
 from harness.plan.cases import Case
+from harness.plan.workloads import Workloads
 from harness.scenarios.checking import Checking
 from harness.scenarios.workload import Workload
+from reports.results.params import FLOOR, Params
 from reports.results.schema import Extra
 from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.features import PLAIN
-from skin_kernels.job import Job
+from skin_kernels.job import BONE_SHAPE, Job
 from skin_kernels.registry import build
 from skin_kernels.spec import KernelSpec
 
 if TYPE_CHECKING:
     from harness.scenarios.sampling import Round
     from harness.scenarios.verified_case import VerifiedCase
+
+_FIRST_DRAW_VERTICES = 1_000
 
 _open_cases: dict[Case, "VerifiedCase"] = {}
 _loading_seconds: float | None = None
@@ -37,22 +40,32 @@ class ProbedRound:
 
 
 def load(spec: KernelSpec | None, api_names: Collection[str]) -> None:
-    """Import and compile our own code, which no case's timeout should pay for."""
+    """Import and compile our own code, which no case's timeout or set-up time should pay for.
+
+    What is unavailable is passed over, since each case will say so.
+    """
     global _loading_seconds
     start = time.process_time()
     if spec and spec.is_ours:
         mesh = Mesh([[0, 0, 0]], [[0, 1, 0]], [[0]], [[1]])
-        with (
-            suppress(KernelUnavailable),
-            build(spec, mesh, 1, 1, PLAIN, {}) as kernel,
-        ):  # Each case will say so.
-            kernel.skin(np.zeros(kernel.job.palette_shape))
+        with suppress(KernelUnavailable), build(spec, mesh, 1, 1, PLAIN, {}) as kernel:
+            kernel.skin(np.zeros((1, 1, *BONE_SHAPE)))
             _loading_seconds = time.process_time() - start
-    from harness.scenarios import verified_case  # noqa: F401
+    from harness.scenarios.verified_case import VerifiedCase
 
-    for name in api_names:
+    for api in api_names:  # A binding may do much of its work on its first calls.
+        params = Params(
+            kernel=FLOOR,
+            scenario="draw",
+            vertices=_FIRST_DRAW_VERTICES,
+            instances=1,
+            passes=1,
+            character="",
+            api=api,
+        )
+        floor = Case(params, None, _FIRST_DRAW_VERTICES)
         with suppress(KernelUnavailable):
-            apis()[name].open_renderer()
+            VerifiedCase(floor, Workloads().workload(floor), Checking()).close()
     gc.collect()
     gc.freeze()  # Otherwise a full collection of the libraries' objects could land in a sample.
 
