@@ -22,7 +22,7 @@ from reports.wording.text import printable, printable_lines, split_at_commands
 from reports.wording.verdict import remarks, verdicts
 
 _LONGEST_LABEL = 54  # What fits across a phone.
-_LABEL_TAIL = 18
+_LABEL_TAIL = 28
 _LONGEST_UNWRAPPED = 32
 
 

@@ -16,7 +16,7 @@ from reports.wording.verdict import Verdict, remarks, verdicts
 # Where a table is too wide, its columns go in this order.
 _OPTIONAL = (
     *("GB/s", "Time per vertex", "Notes", "Of the limit", "GPU time", "CPU time"),
-    *("Above the floor", "Without", "95% interval"),
+    *("Above the floor", "Without", "With", "95% interval"),
 )
 
 

@@ -29,10 +29,12 @@ def outcome(fleet: Fleet, standing: Standing) -> str:
     first, second, *_ = standing.best.items()
     change = fleet.change(first, second)
     times = f"{duration(first[1].seconds())} against {duration(second[1].seconds())}"
-    speed = f"{factor(change.ratio)} as fast as {second[0]} ({_interval(change, is_speed=False)})"
+    interval = _interval(change, is_speed=False)
     work = standing.job.describe()
     if change.raw_low <= 1:
-        return f"{first[0]} and {second[0]} tie: at {work}, they take {times}. The first is {speed}."
+        ratio = f"{factor(change.ratio)} ({interval})"
+        return f"{first[0]} and {second[0]} tie: at {work}, they take {times}, a ratio of {ratio}."
+    speed = f"{factor(change.ratio)} as fast as {second[0]} ({interval})"
     verdict = "wins" if change.low > 1 else "leads, though drift may explain it"
     return f"{first[0]} {verdict}: at {work}, it is {speed}, with {times}."
 
@@ -70,8 +72,7 @@ def standing_table(fleet: Fleet, standing: Standing) -> Table:
             "Speed": Cell(factor(1), "baseline")
             if name == fleet.baseline
             else _speed(fleet.change(base, (name, reading))),
-            "Best kernel": cells.kernel(reading),
-            "Device": cells.device(reading.case.extra_info.drawn_on or reading.case.extra_info.device),
+            "Best kernel": reading.label,
         }
         for name, reading in standing.best.items()
     ]
@@ -137,6 +138,14 @@ def headline(readings: Readings) -> str:
     processor = f"{run.machine.processor}, {counted(run.machine.threads, 'thread')}"
     characters = [character.name for character in run.characters.values()]
     return " · ".join([processor, *(gpu_names(run.machine) or software[:1]), *characters, began(readings)])
+
+
+def fleet_headline(fleet: Fleet) -> str:
+    """The runs' characters, and their first and last day."""
+    runs = fleet.runs.values()
+    characters = dict.fromkeys(character.name for run in runs for character in run.run.characters.values())
+    days = sorted(run.results.datetime[:10] for run in runs)
+    return " · ".join([*characters, " to ".join(dict.fromkeys([days[0], days[-1]]))])
 
 
 def began(readings: Readings) -> str:

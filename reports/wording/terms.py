@@ -9,8 +9,8 @@ COLUMNS = {
     "Step": "The wall time to skin the crowd once, and in draw to draw it too, in a stream that stays full. "
     "The median of all samples.",
     "95% interval": "Where the figure probably lies, judging by how rounds and processes differed.",
-    "Relative": "The step over that of the winner, or of the run's --baseline, with its 95% interval. Both come from "
-    "rounds that the two shared, which cancels drift, so it is tighter than the steps' own intervals suggest.",
+    "Relative": "The step over that of the winner, or of the run's --baseline, with its 95% interval. It is taken "
+    "round by round, which cancels drift. So on a busy machine it can differ from the ratio of the two medians.",
     "Time per vertex": "The step, over the vertices of the whole crowd.",
     "Above the floor": "What skinning adds to a draw: the step less the floor's.",
     "99th percentile": "One sample in a hundred took longer.",

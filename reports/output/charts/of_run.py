@@ -61,7 +61,7 @@ def per_vertex_along(readings: Readings, job: Params, axis: str, looks: Looks) -
         return None
     line_looks = looks.of_lines(shown)
     marks = _full_caches(readings, job) if (axis, job.scenario) == ("vertices", "skin") else {}
-    caption = "Lower is faster. Point at a column, or tab to it, for its figures."
+    caption = "Lower is faster."
     if marks:
         caption += " Upright lines show where a step's bytes fill each of the processor's caches."
     return LineChart(

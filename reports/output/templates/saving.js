@@ -3,7 +3,7 @@ const IMAGE = { width: 720, margin: 20, density: 2 };
 
 async function pictureOf(figure) {
   const clone = figure.cloneNode(true);
-  for (const control of clone.querySelectorAll("button, .spots")) control.remove();
+  for (const control of clone.querySelectorAll("button, .spots, .hint")) control.remove();
   const { font, color } = getComputedStyle(document.body);
   Object.assign(clone.style, { font, color, width: `${IMAGE.width}px`, margin: 0, padding: `${IMAGE.margin}px` });
   document.body.append(clone);
