@@ -1,7 +1,8 @@
 """The commands and their flags. Each imports its work only when it runs, so that the command starts quickly."""
 
 import sys
-from importlib.metadata import version
+import tomllib
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,9 +30,17 @@ ModelArgument = Annotated[
 ]
 
 
+def _version() -> str:
+    try:
+        return version("skinbench")
+    except PackageNotFoundError:  # A checkout that is run as it is.
+        project = Path(__file__).parents[2] / "pyproject.toml"
+        return tomllib.loads(project.read_text("utf-8"))["project"]["version"]
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"skinbench {version('skinbench')}")
+        print(f"skinbench {_version()}")
         raise typer.Exit
 
 

@@ -1,14 +1,14 @@
 """The other commands, and what every command refuses."""
 
 import re
-from importlib.metadata import version
+import tomllib
 
 import numpy as np
 import pytest
 
 from reports.results.result_file import save
 from skin_kernels.registry import BUILT_IN
-from tests.conftest import why_no
+from tests.conftest import ROOT, why_no
 from tests.reports import made_up
 from tests.rigs.expected import assert_matches, expectation
 from tests.rigs.writing import POSITIONS, TURNED, Gltf
@@ -124,8 +124,9 @@ def test_doctor_verifies_the_kernels(command):
             )
 
 
-def test_the_version_is_the_installed_one(command):
-    assert command("--version") == (0, f"skinbench {version('skinbench')}\n", "")
+def test_the_version_is_the_projects(command):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    assert command("--version") == (0, f"skinbench {project['version']}\n", "")
 
 
 def test_the_gate_sets_the_exit_status(command, tmp_path):
