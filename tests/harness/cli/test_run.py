@@ -57,7 +57,7 @@ def test_every_kernel_in_every_scenario_among_modules_named_like_ours(tmp_path, 
     assert all(
         case.extra_info.drawn_on.api == case.params.api and case.extra_info.gpu_rounds for case in draws
     )
-    assert "stores nothing to read back" in done.stdout
+    assert "stores nothing to read back" in " ".join(done.stdout.split())
     assert done.stdout.strip().endswith(str(Path("skinbench-results", folder.name, "report.html")))
     assert '"native:mine"' in text
     for private in (str(tmp_path.parent), str(ROOT), f'"{socket.gethostname()}"', f'"{getpass.getuser()}"'):
