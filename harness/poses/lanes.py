@@ -5,10 +5,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from skin_kernels.arrays import Floats, Indices
-from skin_kernels.cpu.simd.target import LANES, entry_point, inlined
-from skin_kernels.cpu.simd.transform import Row
-from skin_kernels.cpu.simd.vector import (
+from harness.poses.vector import (
+    Row,
     Vector,
     copysign,
     gather_rows,
@@ -20,6 +18,9 @@ from skin_kernels.cpu.simd.vector import (
     splat,
     store,
 )
+from harness.poses.vector_compiling import entry_point, inlined
+from skin_kernels.arrays import Floats, Indices
+from skin_kernels.cpu.simd.target import LANES
 
 Matrix: TypeAlias = tuple[Row, Row, Row]
 FRAME_FLOATS = 8  # A bone in a baked frame: its offset, a spare, its rotation.

@@ -14,7 +14,8 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from skin_kernels.cpu.simd.target import LANES, inlined
+from harness.poses.vector_compiling import inlined
+from skin_kernels.cpu.simd.target import LANES
 
 Vector: TypeAlias = Any  # Exists only inside jitted code.
 Row: TypeAlias = tuple[Vector, Vector, Vector, Vector]
