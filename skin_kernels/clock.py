@@ -49,8 +49,10 @@ def _system_clock() -> Clock:
         call = np.array([_address(kernel32.QueryPerformanceCounter), 0, 0, 0, 0, 1], np.int64)
         call[1] = call[3:].ctypes.data
         return Clock(call, 1 / frequency.value)
-    # macOS's CLOCK_MONOTONIC counts whole microseconds.
-    which = time.CLOCK_UPTIME_RAW if sys.platform == "darwin" else time.CLOCK_MONOTONIC
+    if sys.platform == "darwin":  # Its CLOCK_MONOTONIC counts whole microseconds.
+        which = time.CLOCK_UPTIME_RAW
+    else:
+        which = time.CLOCK_MONOTONIC
     return clock_like_gettime(ctypes.CDLL(None).clock_gettime, which)
 
 

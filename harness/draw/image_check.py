@@ -25,7 +25,7 @@ def check_image(image: Image, reference: Image) -> None:
     if reference.motion is not None and image.motion is not None:
         is_right = np.isclose(image.motion, reference.motion, _MOTION_SHARE, _MOTION).all(axis=-1)
         place = "in the motion since the last step, which may be stale"
-        _check_count(place, np.count_nonzero(~is_right & ~differs[0]), covered[0])
+        _check_count(place, int((~is_right & ~differs[0]).sum()), covered[0])
     elif reference.motion is not None:
         raise WrongResult("wrong image: it has no motion")
 

@@ -31,8 +31,9 @@ class Fault:
     is_wrong: NDArray[np.bool_]  # (instances, V)
 
     @property
-    def wrong_vertices(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.is_wrong.any(axis=0))
+    def is_wrong_vertex(self) -> NDArray[np.bool_]:
+        """In any instance."""
+        return np.asarray(self.is_wrong.any(axis=0))
 
     def gives(self, values: Floats, where: NDArray[np.bool_] | None = None) -> bool:
         """Whether x, y and z are those values, by default wherever they are wrong."""
@@ -55,10 +56,7 @@ def _stale(fault: Fault) -> str | None:
     previous = reference_outputs(fault.job, mesh, fault.previous_pose, np.float32)[fault.output]
     if fault.gives(previous) or fault.gives(previous, fault.is_wrong & ~is_nudged):
         return "it holds the previous pose, as if the step were skipped"
-    is_only_nudged = (
-        fault.output == 0 and is_nudged.any() and fault.is_wrong.any(axis=0)[is_nudged].mean() > 0.5
-    )
-    if is_only_nudged and is_nudged[fault.wrong_vertices].all() and not is_nudged.all():
+    if fault.output == 0 and _is_just(fault.is_wrong_vertex, is_nudged):
         return (
             f"it holds an earlier pose that differs in bone {fault.nudged_bone}, as from a cache of results"
         )
@@ -119,22 +117,22 @@ def _morph_target(fault: Fault) -> str | None:
         is_morphed = np.zeros(fault.mesh.vertices, bool)
         for target in fault.mesh.morphs:
             is_morphed[target.vertices] = True
-        if _is_just(fault.is_wrong.any(axis=0), is_morphed):
+        if _is_just(fault.is_wrong_vertex, is_morphed):
             return "only vertices that morph targets move"
     return None
 
 
 def _dropped_influences(fault: Fault) -> str | None:
     for slot in range(fault.mesh.influences - 1, 0, -1):
-        if _is_just(fault.is_wrong.any(axis=0), fault.mesh.weights[:, slot:].any(axis=1)):
+        if _is_just(fault.is_wrong_vertex, fault.mesh.weights[:, slot:].max(axis=1) > 0):
             return f"only vertices with more influences than {slot}"
     return None
 
 
 def _tail(fault: Fault) -> str | None:
-    length = fault.mesh.vertices - int(fault.wrong_vertices[0])
-    if length <= min(_LONGEST_TAIL, fault.mesh.vertices // 2):
-        return f"only the tail, from vertex {fault.wrong_vertices[0]} of {fault.mesh.vertices}"
+    first = int(fault.is_wrong_vertex.argmax())
+    if fault.mesh.vertices - first <= min(_LONGEST_TAIL, fault.mesh.vertices // 2):
+        return f"only the tail, from vertex {first} of {fault.mesh.vertices}"
     return None
 
 
@@ -150,4 +148,4 @@ def _is_just(is_wrong: NDArray[np.bool_], suspects: NDArray[np.bool_]) -> bool:
 
 def _unit(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors[..., :3], axis=-1, keepdims=True)
-    return vectors[..., :3] / np.where(lengths > 0, lengths, 1)
+    return vectors[..., :3] / np.maximum(lengths, np.finfo(np.float32).tiny)
