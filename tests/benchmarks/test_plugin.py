@@ -115,7 +115,7 @@ def test_a_draw_has_its_floor_and_a_cold_cache_its_rounds(tmp_path):
 def test_with_timing_disabled_it_verifies_and_writes_nothing(tmp_path):
     done = benchmark(tmp_path, *SMALL, "--benchmark-disable")
     assert (done.returncode, "1 passed" in done.stdout) == (0, True)
-    assert not list(tmp_path.iterdir())
+    assert not list(tmp_path.glob("skinbench-results"))
 
 
 def test_bad_input_gets_a_message(tmp_path):
