@@ -4,6 +4,7 @@ from reports.analysis.budget import Budget, budget
 from reports.analysis.crossovers import Axis, Contest, Crossover, gpu_crossover, pre_pass_crossover
 from reports.analysis.readings import Readings
 from reports.results.params import Params
+from reports.wording.text import capitalised
 from reports.wording.units import counted, duration, listed
 
 _SIDES: dict[Contest, tuple[str, str]] = {
@@ -31,8 +32,7 @@ def crossover_sentences(readings: Readings, job: Params) -> list[str]:
 
 
 def crossover_sentence(found: Crossover) -> str:
-    clause = _clause(found)
-    return f"{clause[0].upper()}{clause[1:]}."
+    return f"{capitalised(_clause(found))}."
 
 
 def budget_sentence(readings: Readings, job: Params) -> str | None:

@@ -9,11 +9,12 @@ from reports.analysis.jobs import asked_jobs, is_suite, main_jobs
 from reports.analysis.machines import same_gpu
 from reports.analysis.ranking import Choice, choice
 from reports.analysis.readings import Readings
-from reports.results.params import DEFAULT_API, Params
+from reports.results.params import Params
 from reports.wording.crossovers import budget_sentence, crossover_sentences
 from reports.wording.details import details
 from reports.wording.facts import api_title, graphics_by_api
 from reports.wording.recommendation import places, recommendation
+from reports.wording.tables import job_title
 from reports.wording.units import counted, listed
 from reports.wording.ways import caption, way_rows
 
@@ -43,7 +44,7 @@ def verdicts(readings: Readings) -> list[Verdict]:
         found.append(
             Verdict(
                 job,
-                title=_title(readings, job),
+                title=job_title(readings, job),
                 recommendation=recommendation(own),
                 ways=way_rows(job, own),
                 caption=caption(own),
@@ -69,18 +70,6 @@ def remarks(readings: Readings) -> list[str]:
 
 def _crossovers(readings: Readings, job: Params) -> list[str]:
     return list(filter(None, [*crossover_sentences(readings, job), budget_sentence(readings, job)]))
-
-
-def _title(readings: Readings, job: Params) -> str:
-    title = job.describe()
-    # A job's own words name any API but the default.
-    if (
-        job.scenario == "draw"
-        and job.api == DEFAULT_API
-        and any(other.api != job.api for other in readings.floors)
-    ):
-        title += f", through {api_title(job.api)}"
-    return title[:1].upper() + title[1:]
 
 
 def _no_gpu(readings: Readings) -> str:
