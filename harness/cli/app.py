@@ -26,7 +26,7 @@ app = typer.Typer(
 
 
 ModelArgument = Annotated[
-    Path, typer.Argument(metavar="MODEL", help="A glTF, FBX, COLLADA, X, SMD or MD5 file.")
+    Path, typer.Argument(metavar="MODEL", help="A glTF, FBX, COLLADA, IQM, X, SMD or MD5 file.")
 ]
 
 
@@ -118,7 +118,8 @@ def skin(
     root_space: Annotated[bool, typer.Option("--root-space", help="Undo the root node's transform.")] = False,
 ) -> None:
     """Skin a model in one pose: the rest pose without --clip."""
-    from harness.cli.models import PoseFlags, skin_model
+    from harness.cli.models import skin_model
+    from harness.cli.posing import PoseFlags
 
     raise typer.Exit(
         skin_model(

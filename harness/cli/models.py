@@ -30,8 +30,6 @@ from skin_rigs import load
 from skin_rigs.rig import triangles_of
 from skin_rigs.skinning import skin_frames
 
-__all__ = ["PoseFlags", "inspect_model", "skin_model", "view_model"]
-
 _SCREENSHOT_PIXELS = 800
 _SKIN_SECONDS = 600.0
 _FAR_FROM_UNIT = 1.25  # As a factor, either way. Blending alone shortens the median normal by far less.
@@ -146,7 +144,7 @@ def _verified_skin(name: str, mesh: Mesh, pose: Pose) -> tuple[Floats, Floats]:
     errors = vertex_errors(job, mesh, pose, outputs.arrays, may_renormalise=spec_of(name).may_renormalise)
     if max(own.max() for own in errors) > TOLERANCE:
         mismatch = Mismatch(
-            mesh, pose, previous_pose=pose, nudged_bone=-1, outputs=outputs, errors=errors, right_steps=0
+            mesh, pose, previous_pose=pose, nudged_bone=None, outputs=outputs, errors=errors, right_steps=0
         )
         raise WrongResult(describe_mismatch(mismatch, None))
     return positions[0], normals[0]

@@ -24,7 +24,7 @@ class Mismatch:
     mesh: Mesh
     pose: Pose
     previous_pose: Pose
-    nudged_bone: int
+    nudged_bone: int | None
     outputs: Outputs
     errors: list[Floats]  # As `vertex_errors` gives them.
     right_steps: int  # Checked before this one.

@@ -24,7 +24,7 @@ class Fault:
     mesh: Mesh
     pose: Pose
     previous_pose: Pose
-    nudged_bone: int  # The one whose matrix is new at every step.
+    nudged_bone: int | None  # The one whose matrix is new at every step of a stream.
     output: int  # Its place among the job's.
     wanted: Floats  # (instances, V, components)
     got: Floats
