@@ -140,9 +140,8 @@ def _measure(runner: Runner, saver: ResultSaver) -> None:
             try:
                 saver.save_if_due()
                 locked_saves = 0
-            except (
-                InputError
-            ) as error:  # On Windows a virus scanner or an editor can hold the file for a while.
+            except InputError as error:
+                # On Windows a virus scanner or an editor can hold the file for a while.
                 locked_saves += 1
                 if not isinstance(error.__cause__, PermissionError) or locked_saves > _MOST_LOCKED_SAVES:
                     raise

@@ -26,9 +26,8 @@ class Suite(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    suite: Suite | None = (
-        Suite.QUICK
-    )  # None stands for the product of the axes, each at its default if absent.
+    # None stands for the product of the axes, each at its default if absent.
+    suite: Suite | None = Suite.QUICK
     kernels: tuple[str, ...] = ()  # As `create` takes them. With none, all.
     axes: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)  # By the axis's key.
     timeout: float = DEFAULT_TIMEOUT

@@ -34,9 +34,8 @@ class Recorder:
     def submit(self, fence: Cell) -> None:
         """Send the work so far to the GPU, with a fence behind it."""
         self.glFenceSync(gl.GL_SYNC_GPU_COMMANDS_COMPLETE, 0, result=fence)
-        self.glClientWaitSync(
-            fence, _FLUSH, 0
-        )  # It does not block, and flushes unless the GPU is done already.
+        # It does not block, and flushes unless the GPU is done already.
+        self.glClientWaitSync(fence, _FLUSH, 0)
 
     def wait(self, fence: Cell) -> None:
         """A wait that fails leaves a GL error, which the device's `finish` raises."""

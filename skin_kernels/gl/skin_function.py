@@ -110,9 +110,8 @@ class SkinFunction:
         self._record_draws(record, program, turn)
         record.glEndTransformFeedback()
         record.glDisable(gl.GL_RASTERIZER_DISCARD)
-        for index in range(
-            len(self._job.outputs)
-        ):  # Any other use of a buffer that is still bound is undefined.
+        # Any other use of a buffer that is still bound is undefined.
+        for index in range(len(self._job.outputs)):
             record.glBindBufferBase(gl.GL_TRANSFORM_FEEDBACK_BUFFER, index, 0)
 
     def _record_state(self, record: Recorder, program: Program) -> None:

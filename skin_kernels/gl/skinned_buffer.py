@@ -21,9 +21,8 @@ class SkinnedBuffer:
 
     def __init__(self, objects: Objects, job: Job) -> None:
         self._objects, self._job = objects, job
-        self._odd_bytes = (
-            job.outputs[1].offset if job.has(Feature.MOTION) else 0
-        )  # Positions and their guards.
+        # Positions and their guards.
+        self._odd_bytes = job.outputs[1].offset if job.has(Feature.MOTION) else 0
         self.name = objects.buffer(job.buffer_bytes + self._odd_bytes, gl.GL_DYNAMIC_COPY)
         self.mark_unwritten()
 

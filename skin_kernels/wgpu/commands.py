@@ -87,9 +87,8 @@ class Commands:
     def submit(self, calls: Recording, submission: Cell | None = None) -> None:
         finished = Cell()
         record(calls, "CommandEncoderFinish", self.encoder, None, result=finished)
-        if (
-            self._is_software
-        ):  # lavapipe waits for earlier work inside a submission, where it would count as ours.
+        if self._is_software:
+            # lavapipe waits for earlier work inside a submission, where it would count as ours.
             self.wait(calls)
         queue = self.connection.sound_queue
         record(calls, "QueueSubmitForIndex", queue, 1, finished.address, result=submission)

@@ -16,9 +16,8 @@ MATCHED = [name for name in names_in("known-limits") if "maya_transformed_skin" 
 
 def assert_plays_as_expected(hero, expected):
     for sample in expected["samples"]:
-        positions, _ = hero.skin(
-            sample["clip"], [sample["time"] or 0] * 2, kernel="numpy"
-        )  # Two, for compiled posing.
+        times = [sample["time"] or 0] * 2  # Two, for compiled posing.
+        positions, _ = hero.skin(sample["clip"], times, kernel="numpy")
         assert_matches(positions[1], expected, sample)
         assert_matches(posed(hero.rig, sample["clip"], sample["time"] or 0)[0], expected, sample)
 

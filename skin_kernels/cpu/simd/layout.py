@@ -85,9 +85,7 @@ class Morphs(NamedTuple):
     masks: Any  # (bundles, masks): a bit for each target that moves the bundle
     starts: Any  # (bundles, masks): the first of those targets' entries
     entries: Any  # Places in `deltas`, by bundle and then by target.
-    deltas: (
-        Any  # (n, MORPH_ROWS, LANES), by target and then by bundle, so that each target is read in one run
-    )
+    deltas: Any  # (n, MORPH_ROWS, LANES), by target and then by bundle: each target is read in one run
 
 
 class Scratch(NamedTuple):

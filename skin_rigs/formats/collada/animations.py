@@ -116,9 +116,8 @@ class _Animations:
             return None
         first = _MEMBERS.index(parts["member"]) if parts["member"] else int(parts["i"] or 0)
         if parts["j"]:
-            first += 4 * int(
-                parts["j"]
-            )  # Exporters write (column)(row), so that (3)(0) is the x translation.
+            # Exporters write (column)(row), so that (3)(0) is the x translation.
+            first += 4 * int(parts["j"])
         if first + sampler.values.shape[1] > WIDTHS[found[1].tag]:
             raise ModelError(f"the track of {target[:80]!r} has more values than its target")
         for kind in sorted(sampler.straightened_kinds):

@@ -49,9 +49,8 @@ class Document:
                 library.remove(controller)
         for skin in self.root.iter("skin"):
             skin.set("source", bases.get(skin.get("source", ""), skin.get("source", "")))
-            if (
-                skin.find("bind_shape_matrix") is None
-            ):  # Assimp would take zeros, and shrink the mesh to a point.
+            if skin.find("bind_shape_matrix") is None:
+                # Assimp would take zeros, and shrink the mesh to a point.
                 skin.insert(0, ElementTree.fromstring(_NO_BIND_SHAPE))
         for instance in self.root.iter("instance_controller"):
             if (url := instance.get("url", "")) in bases:
@@ -86,9 +85,8 @@ def unzipped(content: bytes) -> bytes:
 
 def numbers(text: str | None) -> Doubles:
     try:
-        values = np.array(
-            (text or "").replace(",", ".").split(), np.float64
-        )  # Some locales' exporters write 0,5.
+        # Some locales' exporters write 0,5.
+        values = np.array((text or "").replace(",", ".").split(), np.float64)
     except ValueError as error:
         raise ModelError(f"a list of numbers is damaged: {error}") from error
     check_finite("an animation or a node's transform", values)

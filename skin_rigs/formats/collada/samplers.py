@@ -19,9 +19,8 @@ class Sampler:
     times: Doubles  # (K,)
     values: Doubles  # (K, C)
     kinds: NDArray[np.str_]  # (K,)
-    handles: (
-        tuple[Doubles, Doubles] | None
-    )  # Each span's two control points, (K - 1, C, 2) as time and value.
+    # Each span's two control points, (K - 1, C, 2) as time and value.
+    handles: tuple[Doubles, Doubles] | None
 
     @property
     def jumps(self) -> Doubles:

@@ -43,9 +43,8 @@ def test_every_kernel_in_every_scenario_among_modules_named_like_ours(tmp_path, 
     (folder,) = (tmp_path / "skinbench-results").iterdir()
     results = load(folder / "results.json")
     run, text = results.skinbench, (folder / "results.json").read_text()
-    assert (
-        len(results.benchmarks) + len(run.skipped) == 3 * 11 - 2 + 6
-    )  # Two vertex shaders, and six CPU kernels that draw twice.
+    # Two vertex shaders, and six CPU kernels that draw twice.
+    assert len(results.benchmarks) + len(run.skipped) == 3 * 11 - 2 + 6
     assert all("OpenGL 4.3" in case.reason for case in run.skipped)
     assert all(set(case.extra_info.sample_processes) == {0, 1, 2} for case in results.benchmarks)
     assert {series.method for series in run.posing} == {"two-frame", "hierarchy"}
