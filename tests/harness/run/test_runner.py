@@ -25,10 +25,11 @@ class Fickle(CpuKernel):
         if Path(__file__).with_name("second").exists():
             positions += 1
 """
-ENDLESS = """
-void skin(inout vec3 position, inout vec3 normal, inout vec4 tangent) {
-    while (position.x == position.x) while (normal.x == normal.x) normal = sin(normal + position);
-}
+# llvmpipe leaves any loop after 65,535 turns. So each turn is dear, and a step there still takes minutes.
+ENDLESS = f"""
+void skin(inout vec3 position, inout vec3 normal, inout vec4 tangent) {{
+    while (normal.x < 2.0) {{ {"normal = sin(normal + position); " * 32} }}
+}}
 """
 
 
@@ -95,7 +96,7 @@ def test_a_shader_that_does_not_compile_fails_with_the_whole_message(tmp_path):
 def test_a_shader_that_hangs_and_resets_the_gpu_fails_only_its_own_cases(tmp_path):
     (tmp_path / "endless.glsl").write_text(ENDLESS)
     kernels = f"transform-feedback,vertex-shader:{tmp_path / 'endless.glsl'}"
-    flags = {"kernels": kernels, "vertices": 1_000, "scenarios": "skin,readback", "timeout": 4}
+    flags = {"kernels": kernels, "vertices": 40_000, "scenarios": "skin,readback", "timeout": 8}
     runner, record = runner_for(tmp_path, replace(BRIEF, processes=1), **flags)
     others = set(psutil.Process().children())
     for _ in runner.tasks():
