@@ -53,10 +53,21 @@ class BlockSkinner:
     prefetches: Value
 
     def skin(self, first: Value, end: Value, destination: Destination) -> None:
+        if not self.variant.has(Feature.MORPHS):
+            self._skin(first, end, destination)
+            return
+        # An instance with no target in play gets a loop of its own, which asks nothing of each block.
+        morpher = Morpher(self.variant.masks, self.layout.morphs, self.morph_weights, self.scratch)
+        with either(morpher.has_targets_in_play()) as (morphing, resting):
+            with morphing:
+                self._skin(first, end, destination, morpher)
+            with resting:
+                self._skin(first, end, destination)
+
+    def _skin(
+        self, first: Value, end: Value, destination: Destination, morpher: Morpher | None = None
+    ) -> None:
         blender = Blender(self.variant, self.layout, self.palette)
-        morpher = None
-        if self.variant.has(Feature.MORPHS):
-            morpher = Morpher(self.variant.masks, self.layout.morphs, self.morph_weights, self.scratch)
         normaliser = Normaliser(
             self.variant, self.layout, Array(self.scratch.waiting), first, destination.store
         )

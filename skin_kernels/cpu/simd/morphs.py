@@ -87,6 +87,9 @@ class Morpher:
         self._morphed = Array(scratch.morphed)
         self._summed_bundle = Variable(0)
 
+    def has_targets_in_play(self) -> Value:
+        return reduce(or_, (self._in_play[mask] for mask in range(self._masks))).differs(0)
+
     def morph(self, block: Value, bind: BindPose) -> None:
         bundle = Array(self._morphs.bundles, np.uint32)[block]
         masks = Array(self._morphs.masks, np.uint64) + bundle * self._masks
