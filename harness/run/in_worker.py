@@ -13,6 +13,7 @@ import numpy as np
 from harness.machine.probe import probe_seconds
 from harness.plan.cases import Case
 from harness.plan.workloads import Workloads
+from harness.run.shared_core import current_core, move_to
 from harness.scenarios.checking import Checking
 from harness.scenarios.workload import Workload
 from reports.results.params import FLOOR, Params
@@ -37,6 +38,7 @@ _loading_seconds: float | None = None
 class ProbedRound:
     taken: "Round"
     probe_seconds: float  # Around it.
+    core: int | None = None  # Where it ended.
 
 
 def load(spec: KernelSpec | None, api_names: Collection[str]) -> None:
@@ -85,10 +87,11 @@ def open_case(case: Case, workload: Workload, checking: Checking) -> float:
     return _open_cases[case].step_seconds
 
 
-def run_round(case: Case, seconds: float) -> ProbedRound:
+def run_round(case: Case, seconds: float, core: int | None = None) -> ProbedRound:
+    move_to(core)
     before = probe_seconds()
     taken = _open_cases[case].round(seconds)
-    return ProbedRound(taken, math.sqrt(before * probe_seconds()))
+    return ProbedRound(taken, math.sqrt(before * probe_seconds()), current_core())
 
 
 def conclude(case: Case, process: int, processor: str) -> Extra:

@@ -119,12 +119,13 @@ class Runner:
         self._workers.start(cases)
         self._open(cases, process)
         rounds: dict[Case, list[in_worker.ProbedRound]] = {case: [] for case in cases}
+        core = None
         for _ in range(self._sampling.rounds):
             for case in self._live(cases, process):
                 with self._containing(case):
-                    rounds[case].append(
-                        self._workers.call(in_worker.run_round, case, self._sampling.round_seconds)
-                    )
+                    probed = self._workers.call(in_worker.run_round, case, self._sampling.round_seconds, core)
+                    rounds[case].append(probed)
+                    core = probed.core
         extras = {}
         for case in self._live(cases, process):
             with self._containing(case):
