@@ -36,7 +36,7 @@ class Sampling:
 _MANY = Sampling(processes=3, rounds=3, round_seconds=0.02)
 _FEW = Sampling(processes=4, rounds=10, round_seconds=0.012)
 # A ratio comes from the rounds that two kernels share. The shorter they are, the less drift parts the two.
-_GATE = Sampling(processes=5, rounds=30, round_seconds=0.006, side_processes=0)
+_GATE = Sampling(processes=4, rounds=32, round_seconds=0.004, side_processes=0)
 _SUITES = {
     Suite.QUICK: Sampling(
         processes=3, rounds=3, round_seconds=0.008, longest_cpu_step=0.12, longest_gpu_step=0.05
