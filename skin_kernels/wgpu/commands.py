@@ -61,7 +61,7 @@ class Commands:
     """
 
     def __init__(self, connection: Connection, is_software: bool) -> None:
-        self._is_software = is_software
+        self.is_software = is_software
         self.connection = connection
         self.encoder = Cell(address(lib.wgpuDeviceCreateCommandEncoder(handle(connection.gpu), ffi.NULL)))
         self._submissions = [Cell() for _ in range(FRAMES_IN_FLIGHT + 1)]
@@ -87,7 +87,7 @@ class Commands:
     def submit(self, calls: Recording, submission: Cell | None = None) -> None:
         finished = Cell()
         record(calls, "CommandEncoderFinish", self.encoder, None, result=finished)
-        if self._is_software:
+        if self.is_software:
             # lavapipe waits for earlier work inside a submission, where it would count as ours.
             self.wait(calls)
         queue = self.connection.sound_queue

@@ -43,6 +43,8 @@ class Timer:
         with self._commands.recording_pass(calls, "Compute", descriptor) as stamped:
             stamped.record("SetPipeline", pipeline)
             stamped.record("DispatchWorkgroups", 1, 1, 1)
-        self._commands.submit(calls)
+        # A submission to lavapipe would drain the stream, so there the stamp goes with the next one.
+        if not self._commands.is_software:
+            self._commands.submit(calls)
         calls.end_step()
         return calls

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from statistics import median
 
 import pytest
 
@@ -154,3 +155,13 @@ def test_a_picture_that_is_shaded_by_other_directions_is_caught(monkeypatch, ker
     frame_of(monkeypatch, positions_as_directions)
     with pytest.raises(WrongResult, match="wrong image: in pass 1"):
         measured(kernel, features="tangents", **keys)
+
+
+@pytest.mark.parametrize(("kernel", "keys"), [on("gl", "vertex-shader"), on("wgpu", "wgpu-vertex")])
+def test_a_round_of_one_step_holds_the_drawing_and_not_only_its_submission(kernel, keys):
+    """Starting the timer must not drain the queue. Submitting alone would be a hundredth of this step."""
+    with opened(kernel, size=10_000, **keys) as case:
+        if not case.scenario.device.adapter.is_software:
+            pytest.skip("a GPU's lone step is mostly latency")
+        steps = [case.round(0).samples[0].wall for _ in range(5)]
+        assert median(steps) > case.step_seconds / 10
