@@ -1,8 +1,8 @@
 """A worker for each kernel, so that one's crash or hang costs the others nothing."""
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
 from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -16,6 +16,7 @@ from harness.run.worker import Pending, Worker, WorkerFailed
 from harness.scenarios.checking import Checking
 from harness.scenarios.workload import Workload
 from skin_kernels.cpu.cores import available_threads
+from skin_kernels.spec import KernelSpec
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -28,9 +29,11 @@ class KernelWorkers:
         self._prepared = prepared
         self._workers: dict[str, Worker] = {}
         self._exposed: set[str] = set()  # Kernels whose workers were alive when a user's shader failed.
-        self._cases_of: dict[str, list[Case]] = defaultdict(list)
-        for case in prepared.plan.cases:
-            self._cases_of[case.params.kernel].append(case)
+        self._coming: Sequence[Case] = prepared.plan.cases
+
+    def expect(self, cases: Sequence[Case]) -> None:
+        """Further workers load only the APIs of these cases, since each takes a second or two."""
+        self._coming = cases
 
     def is_alive(self, case: Case) -> bool:
         worker = self._workers.get(case.params.kernel)
@@ -38,13 +41,13 @@ class KernelWorkers:
 
     def start(self, cases: Iterable[Case]) -> None:
         """Those that these cases lack. It returns when all are idle, so that none disturbs a timing."""
-        kernels = dict.fromkeys(case.params.kernel for case in cases if not self.is_alive(case))
+        specs = {case.params.kernel: case.spec for case in cases if not self.is_alive(case)}
         # One for each core at a time, so that the later ones find what the first have compiled.
         loading: deque[tuple[str, Pending[None]]] = deque()
-        for kernel in kernels:
+        for kernel, spec in specs.items():
             if len(loading) == available_threads():
                 self._finish_loading(*loading.popleft())
-            loading.append((kernel, self._begin_loading(kernel)))
+            loading.append((kernel, self._begin_loading(kernel, spec)))
         while loading:
             self._finish_loading(*loading.popleft())
 
@@ -75,12 +78,13 @@ class KernelWorkers:
         while self._workers:
             self._workers.popitem()[1].close()
 
-    def _begin_loading(self, kernel: str) -> Pending[None]:
-        inventory, cases = self._prepared.inventory, self._cases_of[kernel]
-        api_names = [api for api in inventory.in_use if any(case.api == api for case in cases)]
+    def _begin_loading(self, kernel: str, spec: KernelSpec | None) -> Pending[None]:
+        inventory = self._prepared.inventory
+        needed = {case.api for case in self._coming if case.params.kernel == kernel}
+        api_names = [api for api in inventory.in_use if api in needed]
         self._workers[kernel] = Worker(inventory.environment)
         self._exposed.discard(kernel)
-        return self._workers[kernel].send(in_worker.load, cases[0].spec, api_names)
+        return self._workers[kernel].send(in_worker.load, spec, api_names)
 
     def _finish_loading(self, kernel: str, loading: Pending[None]) -> None:
         try:

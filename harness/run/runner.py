@@ -52,6 +52,7 @@ class Runner:
             for process in range(self._sampling.processes):
                 if waiting := self._waiting(self._plan.cases, process):
                     yield "starting workers", done
+                    self._workers.expect(waiting)
                     self._workers.start(filter(self._prepared.can_run, waiting))
                     busy.append(busy_cores())
                     run.conditions = conditions(self._prepared.inventory, busy)
