@@ -8,6 +8,7 @@ from harness.plan.cases import Case
 from harness.plan.request import Suite
 from harness.plan.workloads import Workloads
 from reports.results.axis import Value
+from reports.results.params import DEFAULT_API
 from skin_kernels.cpu.cores import available_threads
 from skin_kernels.features import Feature
 from skin_kernels.spec import KernelSpec
@@ -43,6 +44,10 @@ def why_not_in_software(suite: Suite, case: Case, workloads: Workloads) -> str:
         case.params.vertices == workloads.true_vertices(workloads.default_size)
     )
     if suite is Suite.QUICK:
+        if case.spec and case.spec.is_baseline and case.api != DEFAULT_API:
+            return (
+                f"on a software renderer the quick suite draws the baselines through one API only; {_REMEDY}"
+            )
         is_small = case.params.instances == case.params.passes == 1
     else:
         is_small = case.params.instances <= _SMALL_CROWD
