@@ -14,7 +14,7 @@ from harness.draw.gl.renderer import source_of
 from harness.draw.gl.sources import Source
 from harness.draw.gl.uploads import uploaded
 from harness.draw.renderer import Scene
-from harness.poses.crowd import crowd_times
+from harness.poses.crowd import crowd_palettes, crowd_times
 from harness.viewer.textures import texture_of
 from skin_kernels import CpuKernel, create
 from skin_kernels.arrays import Floats
@@ -61,8 +61,7 @@ class Picture:
         self._rig, self._framebuffer = rig, framebuffer
         self._device = GlDevice.open()
         self._job = Job.of(rig.mesh, rig.skeleton.bones, skinning.instances, skinning.features)
-        times = [crowd_times(clip, _FRAMED_INSTANCES, step) for step in range(_FRAMED_STEPS)]
-        poses = [Character(rig).pose(clip, own) for own in times]
+        poses = [crowd_palettes(rig, clip, _FRAMED_INSTANCES, step) for step in range(_FRAMED_STEPS)]
         self._layout = layout_for(rig.mesh, poses, skinning.instances)
         self._pose = Pose.blank(self._job)
         with ExitStack() as owned:
