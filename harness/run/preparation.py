@@ -44,7 +44,7 @@ class Preparation:
         """A wrong kernel's arrays are saved in `folder`."""
         evidence = folder and folder.resolve()  # A kernel may change its worker's working folder.
         if case.spec is None or case.spec.is_ours:
-            return Checking(_CHECKING_OURS_SECONDS, evidence)
+            return Checking(_CHECKING_OURS_SECONDS, evidence, is_brief=process > 0)
         return Checking(_CHECKING_FIRST_SECONDS if process == 0 else _CHECKING_AGAIN_SECONDS, evidence)
 
 

@@ -8,3 +8,4 @@ from pathlib import Path
 class Checking:
     seconds: float = 0.02  # For further steps, checked one by one once the case has been timed.
     evidence: Path | None = None  # The folder that gets a wrong kernel's arrays.
+    is_brief: bool = False  # Only the last timed step has every value checked, and its image.

@@ -61,10 +61,12 @@ class VerifiedCase:
         self.calls = recorded(self.scenario, self._poses)
         self._sampler = sampler_for(self._case, self.scenario, self.calls)
         self._setup_seconds += self._sampler.lone_step()
-        self._verify(self._verifier.check)
+        check = self._verifier.spot_check if self._checking.is_brief else self._verifier.check
+        self._verify(check)
         self._fresh_seconds = [self._sampler.lone_step()]  # Of steps in poses that were new.
-        self._verify(self._verifier.check)
-        self._check_image()
+        self._verify(check)
+        if not self._checking.is_brief:
+            self._check_image()
         self._first_nudges = self._poses.nudges.copy()
 
     def round(self, seconds: float) -> Round:
@@ -120,7 +122,7 @@ class VerifiedCase:
 
     def _check_repeated_steps(self) -> None:
         """Step after step, every byte: this finds what is wrong only now and then."""
-        if not self.kernel:
+        if not self.kernel or self._checking.is_brief:
             return
         self._poses.go_back_to(self._first_nudges)
         end, seconds = time.perf_counter() + self._checking.seconds, list[float]()

@@ -97,3 +97,9 @@ def test_no_timed_step_repeats_a_pose(monkeypatch):
     with opened("right") as case:
         case.take_steps(200)
     assert len(set(seen)) == len(seen) > 200
+
+
+@pytest.mark.parametrize("kernel", ["slightly", "tailless", "stale", "zeroing", "flattening", "overrunning"])
+def test_a_brief_check_still_holds_a_timed_step_to_every_value(kernel):
+    with pytest.raises(WrongResult, match=FAULTS[kernel]):
+        measured(kernel, checking=Checking(is_brief=True))
