@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from skin_kernels.kernel import KernelUnavailable
+from skin_kernels.wgpu.type_names import parse_in_advance
 
 try:
     import wgpu
@@ -18,6 +19,8 @@ except (ImportError, OSError, RuntimeError) as error:
     ) from error
 
 __all__ = ["ffi", "lib", "wgpu"]
+
+parse_in_advance(ffi)
 
 
 @cache

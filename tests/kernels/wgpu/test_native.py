@@ -112,3 +112,8 @@ def test_a_handle_reaches_what_wgpus_python_made():
     host = np.zeros(32, np.uint8)
     device.memory.read(Range(buffer, 16, 32), host)
     assert list(host) == list(range(16, 48))
+
+
+@pytest.mark.parametrize(("name", "init"), [("WGPULimits *", None), ("WGPUColor[]", 3), ("uint32_t[]", [1])])
+def test_a_name_that_was_parsed_in_advance_gives_the_type_that_cffi_parses(name, init):
+    assert ffi.typeof(ffi.new(name, init)) is ffi.typeof(name)
