@@ -1,7 +1,6 @@
 """A worker for each kernel, so that one's crash or hang costs the others nothing."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Concatenate, ParamSpec, TypeVar
 
@@ -29,6 +28,7 @@ class KernelWorkers:
         self._prepared = prepared
         self._workers: dict[str, Worker] = {}
         self._exposed: set[str] = set()  # Kernels whose workers were alive when a user's shader failed.
+        self._has_loaded = False
         self._coming: Sequence[Case] = prepared.plan.cases
 
     def expect(self, cases: Sequence[Case]) -> None:
@@ -42,14 +42,13 @@ class KernelWorkers:
     def start(self, cases: Iterable[Case]) -> None:
         """Those that these cases lack. It returns when all are idle, so that none disturbs a timing."""
         specs = {case.params.kernel: case.spec for case in cases if not self.is_alive(case)}
-        # One for each core at a time, so that the later ones find what the first have compiled.
-        loading: deque[tuple[str, Pending[None]]] = deque()
+        loading: dict[str, Pending[None]] = {}
         for kernel, spec in specs.items():
-            if len(loading) == available_threads():
-                self._finish_loading(*loading.popleft())
-            loading.append((kernel, self._begin_loading(kernel, spec)))
+            if len(loading) == available_threads() and not self._has_loaded:
+                self._finish_loading(*loading.popitem())  # So that the rest find what it has compiled.
+            loading[kernel] = self._begin_loading(kernel, spec)
         while loading:
-            self._finish_loading(*loading.popleft())
+            self._finish_loading(*loading.popitem())
 
     def call(
         self, function: Callable[Concatenate[Case, P], T], case: Case, /, *args: P.args, **kwargs: P.kwargs
@@ -87,6 +86,7 @@ class KernelWorkers:
         return self._workers[kernel].send(in_worker.load, spec, api_names)
 
     def _finish_loading(self, kernel: str, loading: Pending[None]) -> None:
+        self._has_loaded = True
         try:
             loading.result(PATIENCE)
         except WorkerFailed:  # Each case meets the cause again, in a worker that has loaded nothing.
