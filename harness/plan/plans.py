@@ -86,7 +86,7 @@ def make_plan(
         cases=[*cases.values(), *(Case(params, None, size) for params, size in floors.items())],
         not_applicable=[Unmeasured(params, reason) for params, reason in not_applicable.items()],
         left_out=[Unmeasured(params, reason) for params, reason in left_out.items() if params not in cases],
-        sampling=sampling_for(request, len(cases), has_gpu),
+        sampling=sampling_for(request, cases.values(), has_gpu),
     )
 
 

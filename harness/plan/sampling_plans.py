@@ -1,6 +1,7 @@
 """How thoroughly a run samples its cases."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from harness.plan.cases import Case
@@ -8,6 +9,8 @@ from harness.plan.request import Request, Suite
 
 _LARGE_WORK = 900_000  # Vertices. Verifying so many takes most of a suite's time.
 _FEW_CASES = 12  # So few can afford more processes and rounds.
+_FEWEST_CASES = 3
+_SHORT_STEP = 0.0025  # Seconds. Further processes of such a case are far from any timeout.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +38,8 @@ class Sampling:
 
 _MANY = Sampling(processes=3, rounds=3, round_seconds=0.02)
 _FEW = Sampling(processes=4, rounds=10, round_seconds=0.012)
+# Between two runs only processes count as evidence, so the same 40 rounds tell more when spread over more.
+_FEWEST = replace(_FEW, processes=8, rounds=5)
 # A ratio comes from the rounds that two kernels share. The shorter they are, the less drift parts the two.
 _GATE = Sampling(processes=4, rounds=32, round_seconds=0.004, side_processes=0)
 _SUITES = {
@@ -54,11 +59,13 @@ _PROCESSES_WITH_NO_GPU = {Suite.QUICK: 4, Suite.FULL: 6}
 _SOFTWARE_PROCESSES = 2
 
 
-def sampling_for(request: Request, cases: int, has_gpu: bool) -> Sampling:
+def sampling_for(request: Request, cases: Collection[Case], has_gpu: bool) -> Sampling:
     if request.suite is None:
         if request.is_gate:
             return _GATE
-        return _FEW if cases <= _FEW_CASES else _MANY
+        if len(cases) <= _FEWEST_CASES and all(map(_is_short_on_cpu, cases)):
+            return _FEWEST
+        return _FEW if len(cases) <= _FEW_CASES else _MANY
     sampling = _SUITES[request.suite]
     if request.is_gate:
         return replace(sampling, processes=_GATE.processes, rounds=_FEW.rounds, side_processes=0)
@@ -72,3 +79,7 @@ def sampling_for(request: Request, cases: int, has_gpu: bool) -> Sampling:
         large_processes=sampling.processes,
         longest_gpu_step=sampling.longest_cpu_step,
     )
+
+
+def _is_short_on_cpu(case: Case) -> bool:
+    return case.spec is not None and not case.api and case.spec.seconds_per_vertex * case.work <= _SHORT_STEP

@@ -44,6 +44,17 @@ def test_a_software_renderer_is_timed_at_one_size_and_the_cpu_gets_the_time():
         assert case.spec is None or "software renderer" in reasons[case.params]
 
 
+def test_a_few_short_cpu_cases_spread_the_same_rounds_over_more_processes():
+    def sampled(kernels, **flags):
+        sampling = plan_for(kernels=kernels, **{"vertices": "10k", **flags}).sampling
+        return sampling.processes, sampling.rounds
+
+    assert sampled("simd") == sampled("numpy,numba,simd") == (8, 5)
+    assert sampled("numpy,numba,simd,simd-threads") == (4, 10)
+    assert sampled("simd,python") == sampled("simd,compute") == (4, 10)
+    assert sampled("simd", vertices="1M") == sampled("simd", scenarios="draw") == (4, 10)
+
+
 def test_axes_that_the_user_gives_are_timed_on_a_software_renderer_too():
     assert len(params_for(machine=SOFTWARE, kernels="compute", instances="1,200")) == 2
 
