@@ -29,7 +29,7 @@ def machine_facts(machine: Machine) -> dict[str, str]:
         "Cores": f"{machine.cores}, with {machine.threads} threads",
         "Caches": ", ".join(f"{level} {size_in_bytes(size)}" for level, size in caches) or "unknown",
         "Vector width": f"{machine.vector_bits} bits",
-        "Memory": size_in_bytes(machine.memory_bytes),
+        "RAM": size_in_bytes(machine.memory_bytes),
         "System": machine.system,
         "Renderer": _renderer(graphics) if graphics else "no OpenGL",
         "Driver": _driver(graphics) if graphics else "none",

@@ -109,3 +109,9 @@ def test_fifty_runs_with_a_baseline_crossovers_and_a_history(visit):
     assert text.count("History: ") == 1
     speeds = page.locator("#every-case tbody tr:has-text('simd')").first.locator("td[data-column^='Speed']")
     assert float(speeds.last.inner_text().partition("×")[0]) == pytest.approx(25, rel=0.02)
+
+
+def test_a_machines_memory_is_not_explained_as_skinned_vertices(visit):
+    page = visit(hardware_page([run_of("One", {"simd": 30}), run_of("Other", {"simd": 20})]), unfolded=True)
+    assert "RAM" in page.inner_text("#machines")
+    assert "Skinned vertices" not in page.inner_text("#machines")
