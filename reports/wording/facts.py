@@ -3,7 +3,7 @@
 from reports.analysis.machines import gpu_names
 from reports.results.schema import Graphics, Machine, Results, Way
 from reports.wording.text import printable
-from reports.wording.units import size_in_bytes
+from reports.wording.units import counted, size_in_bytes
 
 WAY_TITLES: dict[Way, str] = {"cpu": "CPU", "vertex-shader": "Vertex shader", "pre-pass": "Pre-pass"}
 WAY_PLACES: dict[Way, str] = {
@@ -26,7 +26,7 @@ def machine_facts(machine: Machine) -> dict[str, str]:
     caches = sorted(machine.caches.items())
     facts = {
         "Processor": f"{machine.processor} ({machine.architecture})",
-        "Cores": f"{machine.cores}, with {machine.threads} threads",
+        "Cores": f"{machine.cores}, with {counted(machine.threads, 'thread')}",
         "Caches": ", ".join(f"{level} {size_in_bytes(size)}" for level, size in caches) or "unknown",
         "Vector width": f"{machine.vector_bits} bits",
         "RAM": size_in_bytes(machine.memory_bytes),
