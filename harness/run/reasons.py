@@ -22,7 +22,7 @@ _WINDOWS_CRASHES = {
 # Each pattern matches the folders of a path. A slash that follows a value divides, and two begin a comment.
 _START = r"(?<![\w)\]/*.\\])"
 _NAME = r"""[^\s\\/:*?"'<>|;]+"""
-_SPACED_NAME = rf"{_NAME}(?: {_NAME})*"
+_SPACED_NAME = rf"{_NAME}(?: (?!\.\.?[\\/]){_NAME})*"  # It ends where a relative path begins.
 _MAYBE_SPACED_FOLDERS = re.compile(rf"{_START}/(?:{_SPACED_NAME}/)+")
 _FOLDERS = re.compile(
     "|".join(
@@ -31,7 +31,8 @@ _FOLDERS = re.compile(
             rf"{_START}(?:file://|~|\.\.?)/(?:{_NAME}/)*",
             rf"{_START}/(?:[A-Za-z][\w.-]{{2,}}/(?:{_NAME}/)*|(?:[\w.-]+/){{2,}})",  # Not `a /b/c`.
             rf"{_START}(?:\\+\?\\+)?[A-Za-z]:(?:\\+|/)(?:{_SPACED_NAME}[\\/]+)*",
-            rf"{_START}(?:\\\\+|\.\.?\\+)(?:{_SPACED_NAME}\\+)+",
+            rf"{_START}\\\\+(?:{_SPACED_NAME}\\+)+",
+            rf"{_START}\.\.?\\+(?:{_SPACED_NAME}\\+)*",
             r"(?<![\w/\\.-])(?:[\w.-]+[\\/]+)+(?=[\w-]+\.[a-z]{2,}['\"])",  # 'relative/file.bin'
         ]
     )

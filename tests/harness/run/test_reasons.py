@@ -28,6 +28,7 @@ error: expected `;`, found "}"
         (r"No file: 'C:\\Users\\Ada Lovelace\\x.dll'", "No file: 'x.dll'"),
         (r"C:\Program Files (x86)\Ada\x.dll is bad", "x.dll is bad"),
         (r"D:/ada/x.dll and \\server\ada\y.dll", "x.dll and y.dll"),
+        (r"in .\x.py and ..\ada\y.py", "in x.py and y.py"),
         ("\x1b[31mred\x1b[0m\r\n  indented\r\n", "red\n  indented"),
         (SHADER_ERROR, SHADER_ERROR),
     ],
