@@ -78,7 +78,9 @@ def test_the_library_stands_alone_and_imports_no_gl():
 def test_compiled_kernels_run_where_no_cache_can_be_written(tmp_path):
     """A file lies in the place of each cache folder, which stops an administrator too."""
     package, blocked = tmp_path / "skin_kernels", tmp_path / "blocked"
-    shutil.copytree(ROOT / "skin_kernels", package, ignore=shutil.ignore_patterns("__pycache__"))
+    caches = shutil.ignore_patterns("__pycache__")
+    # The default function calls CopyFile2, which wine 8 lacks.
+    shutil.copytree(ROOT / "skin_kernels", package, ignore=caches, copy_function=shutil.copy)
     for file in [blocked, *(module.parent / "__pycache__" for module in package.rglob("__init__.py"))]:
         file.touch()
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "LOCALAPPDATA"], str(blocked))
