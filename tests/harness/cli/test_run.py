@@ -141,7 +141,7 @@ def assert_resumes(folder):
     (old,), (new,) = before.benchmarks, after.benchmarks
     assert after.skinbench.complete
     assert new.stats.data[: len(old.stats.data)] == old.stats.data
-    assert [profile.process for profile in new.extra_info.profiles] == [0, 1, 2, 3]
+    assert [profile.process for profile in new.extra_info.profiles] == list(range(8))
 
 
 @ON_POSIX
