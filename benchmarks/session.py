@@ -8,21 +8,21 @@ from pathlib import Path
 
 import pytest
 
+from harness.case import Case
+from harness.character.workload import Workload
 from harness.cli.output import ResultSaver, new_folder, publish
 from harness.errors import InputError
 from harness.machine.adapters import GpuChoice
 from harness.machine.description import available_memory, busy_cores
-from harness.plan.admission import Admission, StepTooSlow
-from harness.plan.cases import Case
+from harness.plan.limits import Admission, StepTooSlow
 from harness.plan.plans import idle_flags
 from harness.plan.request import misreadings, parse_request
+from harness.reasons import reason_for
 from harness.run.preparation import load_workloads, prepare
-from harness.run.reasons import reason_for
-from harness.run.record import Record, new_results
+from harness.run.result_builder import Record, new_results
 from harness.run.side_measurements import add_side_measurements, conditions
-from harness.run.worker import WorkerFailed
 from harness.scenarios.verified_case import VerifiedCase
-from harness.scenarios.workload import Workload
+from harness.worker import WorkerFailed
 from reports.results.schema import Results
 from reports.wording.text import new_console
 from skin_kernels import KernelUnavailable

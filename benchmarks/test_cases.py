@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import pytest
 
-from harness.plan.cases import Case
+from harness.case import Case
 from harness.scenarios.assembly import evictor
 from harness.scenarios.sampling import SAMPLE_SECONDS
 from harness.scenarios.verified_case import VerifiedCase

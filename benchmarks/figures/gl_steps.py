@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.figures.race import Ratio, time_ratio
 from benchmarks.figures.table import row
-from harness.poses.crowd import crowd_palettes
-from harness.poses.humanoid import build_humanoid
+from harness.character.crowd import crowd_palettes
+from harness.character.humanoid import build_humanoid
 from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.accuracy import TOLERANCE, vertex_errors
 from skin_kernels.gpu_kernel import GpuKernel

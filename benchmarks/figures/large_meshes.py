@@ -10,8 +10,8 @@ import numpy as np
 from benchmarks.figures.race import Ratio, time_ratio
 from benchmarks.figures.steps import skinning
 from benchmarks.figures.table import row
-from harness.poses.crowd import crowd_palettes
-from harness.poses.humanoid import build_humanoid
+from harness.character.crowd import crowd_palettes
+from harness.character.humanoid import build_humanoid
 from skin_kernels import create
 from skin_kernels.job import Job
 from skin_rigs.rig import Rig

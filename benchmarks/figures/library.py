@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.figures.race import time_ratio
 from benchmarks.figures.steps import skinning
 from benchmarks.figures.table import row
-from harness.poses.crowd import benchmark_clip
+from harness.character.crowd import benchmark_clip
 from skin_kernels.accuracy import TOLERANCE, relative_error
 from skin_rigs import hierarchy, load
 

@@ -11,10 +11,10 @@ from benchmarks.figures.race import Ratio, time_ratio
 from benchmarks.figures.rivals import build_ogre, build_plain_loop
 from benchmarks.figures.steps import skinning, small
 from benchmarks.figures.table import row
-from harness.poses.crowd import crowd_times
-from harness.poses.humanoid import build_humanoid
-from harness.poses.posers import POSERS
-from harness.poses.reshape import shuffled, sorted_by_bones
+from harness.character.crowd import crowd_times
+from harness.character.humanoid import build_humanoid
+from harness.character.reshape import shuffled, sorted_by_bones
+from harness.posing.posers import POSERS
 from skin_kernels.cpu.simd.target import LANES
 from skin_rigs.rig import Rig
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from harness.poses.crowd import benchmark_clip, crowd_morph_weights, crowd_palettes
-from harness.poses.dressing import with_tangents_and_morphs
-from harness.poses.reshape import copies_for, repeated
+from harness.character.crowd import benchmark_clip, crowd_morph_weights, crowd_palettes
+from harness.character.reshape import copies_for, repeated
+from harness.character.tangents_and_morphs import with_tangents_and_morphs
 from skin_kernels import CpuKernel, create
 from skin_kernels.accuracy import TOLERANCE, vertex_errors
 from skin_kernels.features import parse_features

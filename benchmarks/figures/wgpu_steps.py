@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from benchmarks.figures.race import Ratio
 from benchmarks.figures.table import row
-from harness.poses.crowd import benchmark_clip, crowd_palettes
-from harness.poses.humanoid import build_humanoid
-from harness.poses.reshape import thinned
+from harness.character.crowd import benchmark_clip, crowd_palettes
+from harness.character.humanoid import build_humanoid
+from harness.character.reshape import thinned
 from skin_kernels import KernelUnavailable, create
 from skin_kernels.accuracy import TOLERANCE, vertex_errors
 from skin_kernels.pose import Pose

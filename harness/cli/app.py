@@ -11,7 +11,7 @@ import typer
 from harness.cli.flags import Backend, Clip, Clips, Gpu, Number, RunFlags, Text, option, with_run_flags
 from harness.cli.streams import forgiving_output
 from harness.errors import ExitStatus, InputError
-from harness.run.interrupts import uninterrupted
+from harness.interrupts import uninterrupted
 from reports.results.result_file import ResultFileError
 from reports.wording.text import printable
 from skin_rigs.errors import ModelError
@@ -119,7 +119,7 @@ def skin(
 ) -> None:
     """Skin a model in one pose: the rest pose without --clip."""
     from harness.cli.models import skin_model
-    from harness.cli.posing import PoseFlags
+    from harness.cli.pose_flags import PoseFlags
 
     raise typer.Exit(
         skin_model(

@@ -3,18 +3,18 @@
 from contextlib import closing
 from statistics import median
 
+from harness.case import Case
 from harness.draw.apis import apis
 from harness.errors import ExitStatus
 from harness.machine.adapters import GpuChoice
 from harness.machine.description import busy_cores
 from harness.machine.inventory import Inventory
-from harness.plan.cases import Case
 from harness.plan.request import parse_request
 from harness.run import in_worker
 from harness.run.kernel_workers import KernelWorkers
 from harness.run.preparation import Preparation, load_workloads, prepare
 from harness.run.side_measurements import conditions
-from harness.run.worker import WorkerFailed
+from harness.worker import WorkerFailed
 from reports.wording.cautions import cautions_for_machine
 from reports.wording.facts import machine_facts
 from reports.wording.text import printable

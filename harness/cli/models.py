@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
+from harness.character.crowd import benchmark_clip
+from harness.character.humanoid import build_humanoid
+from harness.character.influences import bones_per_block, influence_counts
 from harness.cli.output import check_output, write_file
-from harness.cli.posing import PoseFlags, posed
+from harness.cli.pose_flags import PoseFlags, posed
 from harness.errors import InputError, WrongResult
 from harness.plan.request import check_kernel
-from harness.poses.crowd import benchmark_clip
-from harness.poses.humanoid import build_humanoid
-from harness.poses.statistics import bones_per_block, influence_counts
-from harness.run.worker import Worker, WorkerFailed
-from harness.scenarios.diagnosis import Mismatch, describe_mismatch, describe_stray_store
+from harness.verify.diagnosis import Mismatch, describe_mismatch, describe_stray_store
+from harness.worker import Worker, WorkerFailed
 from reports.wording.text import printable
 from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.accuracy import TOLERANCE, vertex_errors

@@ -15,13 +15,13 @@ from harness.cli.flags import RunFlags
 from harness.cli.output import RESULTS, ResultSaver, claimed, new_folder, publish, resume_advice
 from harness.cli.reporting import baseline_gate
 from harness.errors import ExitStatus, InputError
+from harness.interrupts import uninterrupted
 from harness.machine.adapters import GpuChoice
 from harness.plan.costs import expected_seconds
 from harness.plan.plans import idle_flags
 from harness.plan.request import misreadings, parse_request
-from harness.run.interrupts import uninterrupted
 from harness.run.preparation import Preparation, load_workloads, prepare
-from harness.run.record import Record, new_results
+from harness.run.result_builder import Record, new_results
 from harness.run.runner import Runner
 from reports.results.schema import Results, Run
 from reports.wording.text import new_console, printable

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.poses.reshape import thinned
+from harness.character.reshape import thinned
 from skin_kernels import Mesh
 from skin_kernels.arrays import Doubles, Floats
 from skin_kernels.features import PLAIN, Feature, Features

@@ -9,7 +9,7 @@ import msgspec
 from harness.draw.apis import apis
 from harness.machine.adapters import GpuChoice, choose, is_same_gpu
 from harness.machine.description import describe_machine
-from harness.run.worker import Pending, Worker, WorkerFailed
+from harness.worker import Pending, Worker, WorkerFailed
 from reports.results.params import DEFAULT_API
 from reports.results.schema import Graphics, Machine
 from skin_kernels import KernelUnavailable

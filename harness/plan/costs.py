@@ -5,10 +5,10 @@ The rates are rough ones of a small machine.
 
 from collections.abc import Mapping
 
-from harness.plan.cases import Case
+from harness.case import Case
 from harness.plan.plans import Plan
 from harness.plan.sampling_plans import Sampling
-from harness.plan.workloads import Workloads
+from harness.plan.workload_source import Workloads
 from skin_kernels.device import Adapter
 from skin_kernels.job import Job
 

@@ -4,10 +4,9 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from harness.case import Case, ScenarioKind
 from harness.draw.apis import apis
-from harness.plan.cases import Case
-from harness.plan.workloads import Workloads
-from harness.scenarios.kinds import ScenarioKind
+from harness.plan.workload_source import Workloads
 from reports.results.axis import AppliesTo, Axis, Value
 from reports.results.params import AXES, DEFAULTS, Params
 from skin_kernels.features import Feature, joined, parse_features

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from harness.case import Case
 from harness.draw.apis import apis
 from harness.errors import InputError
-from harness.plan.cases import Case
 from harness.plan.expansion import applies, cases_of, why_not_applicable
 from harness.plan.request import Request
 from harness.plan.sampling_plans import Sampling, sampling_for
 from harness.plan.suites import Sweep, sweeps_of, why_not_in_software, why_not_in_sweep
-from harness.plan.workloads import Workloads
+from harness.plan.workload_source import Workloads
 from reports.results.axis import AppliesTo
 from reports.results.params import AXES, DEFAULT_API, FLOOR, Params
 from reports.results.schema import Unmeasured

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from harness.plan.cases import Case
+from harness.case import Case
 from harness.plan.request import Request, Suite
 
 _LARGE_WORK = 900_000  # Vertices. Verifying so many takes most of a suite's time.

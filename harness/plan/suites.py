@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from harness.plan.cases import Case
+from harness.case import Case
 from harness.plan.request import Suite
-from harness.plan.workloads import Workloads
+from harness.plan.workload_source import Workloads
 from reports.results.axis import Value
 from reports.results.params import DEFAULT_API
 from skin_kernels.cpu.cores import available_threads

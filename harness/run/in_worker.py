@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from harness.case import Case
+from harness.character.workload import Workload
 from harness.machine.probe import probe_seconds
-from harness.plan.cases import Case
-from harness.plan.workloads import Workloads
+from harness.plan.workload_source import Workloads
 from harness.run.shared_core import current_core, move_to
-from harness.scenarios.checking import Checking
-from harness.scenarios.workload import Workload
+from harness.verify.checking import Checking
 from reports.results.params import FLOOR, Params
 from reports.results.schema import Extra
 from skin_kernels import KernelUnavailable, Mesh

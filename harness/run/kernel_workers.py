@@ -6,14 +6,14 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
+from harness.case import Case
+from harness.character.workload import Workload
 from harness.machine.inventory import PATIENCE
 from harness.plan import costs
-from harness.plan.cases import Case
 from harness.run import in_worker
 from harness.run.preparation import Preparation
-from harness.run.worker import Pending, Worker, WorkerFailed
-from harness.scenarios.checking import Checking
-from harness.scenarios.workload import Workload
+from harness.verify.checking import Checking
+from harness.worker import Pending, Worker, WorkerFailed
 from skin_kernels.cpu.cores import available_threads
 from skin_kernels.spec import KernelSpec
 

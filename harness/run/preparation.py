@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from harness.case import Case
 from harness.errors import InputError
 from harness.machine.adapters import GpuChoice
 from harness.machine.inventory import Inventory, take_inventory
-from harness.plan.cases import Case
 from harness.plan.plans import Plan, check_request, make_plan
 from harness.plan.request import Request
-from harness.plan.workloads import Workloads
-from harness.run.entrants import Entrants, find_entrants
-from harness.scenarios.checking import Checking
+from harness.plan.workload_source import Workloads
+from harness.run.raced_kernels import Entrants, find_entrants
+from harness.verify.checking import Checking
 from skin_kernels import KernelUnavailable
 from skin_rigs import load
 

@@ -5,17 +5,17 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from harness.case import Case
+from harness.character.workload import Workload
+from harness.interrupts import uninterrupted
 from harness.machine.description import available_memory, busy_cores
-from harness.plan.admission import Admission, StepTooSlow
-from harness.plan.cases import Case
+from harness.plan.limits import Admission, StepTooSlow
 from harness.run import in_worker
-from harness.run.interrupts import uninterrupted
 from harness.run.kernel_workers import KernelWorkers
 from harness.run.preparation import Preparation
-from harness.run.record import Record
+from harness.run.result_builder import Record
 from harness.run.side_measurements import add_side_measurements, conditions
-from harness.run.worker import WorkerFailed
-from harness.scenarios.workload import Workload
+from harness.worker import WorkerFailed
 from skin_kernels import KernelUnavailable
 
 _SHARED_MEMORY = 0.5  # Of what is available, the share that interleaved cases may fill together.

@@ -8,15 +8,15 @@ from typing import ParamSpec, TypeVar
 
 import msgspec
 
+from harness.interrupts import uninterrupted
 from harness.machine import description
 from harness.machine.adapters import faster_unused
-from harness.machine.bandwidth import time_cpu_copies, time_gpu_copies
 from harness.machine.inventory import PATIENCE, Inventory
-from harness.run.interrupts import uninterrupted
-from harness.run.posing import time_posing
+from harness.posing.timing import time_posing
+from harness.run.bandwidth import time_cpu_copies, time_gpu_copies
 from harness.run.preparation import Preparation
-from harness.run.record import extend_series
-from harness.run.worker import Worker, WorkerFailed
+from harness.run.result_builder import extend_series
+from harness.worker import Worker, WorkerFailed
 from reports.results.schema import Conditions, Run
 from skin_kernels import KernelUnavailable
 from skin_rigs.rig import Clip, Rig, triangles_of

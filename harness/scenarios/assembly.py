@@ -6,16 +6,15 @@ from functools import cache, partial
 
 import numpy as np
 
+from harness.case import Case, ScenarioKind
+from harness.character.workload import POSES, Workload
 from harness.draw.apis import apis
 from harness.draw.renderer import Upload
 from harness.machine.description import last_level_cache
-from harness.plan.cases import Case
 from harness.scenarios.drawing import Draw, scene_for
-from harness.scenarios.kinds import ScenarioKind
-from harness.scenarios.moving_poses import MovingPoses
 from harness.scenarios.sampling import ColdSampler, PipelineSampler, Sampler
 from harness.scenarios.scenario import InHostMemory, OnDevice, ReadBack, Scenario
-from harness.scenarios.workload import POSES, Workload
+from harness.verify.moving_poses import MovingPoses
 from skin_kernels import CpuKernel
 from skin_kernels.gpu_kernel import Batch, GpuKernel
 from skin_kernels.recording import CYCLE, Recording

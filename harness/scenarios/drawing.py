@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from harness.character.workload import Workload
 from harness.draw.camera import layout_for, pass_views
-from harness.draw.image_check import check_image, check_not_empty
 from harness.draw.renderer import Image, Renderer, Scene, Upload
 from harness.scenarios.scenario import Scenario
-from harness.scenarios.workload import Workload
+from harness.verify.image_check import check_image, check_not_empty
 from skin_kernels import CpuKernel
 from skin_kernels.device import Device
 from skin_kernels.features import Feature

@@ -7,16 +7,16 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from statistics import median
 
+from harness.case import Case
+from harness.character.workload import POSES, Workload
 from harness.draw.apis import apis
 from harness.errors import WrongResult
-from harness.plan.cases import Case
 from harness.scenarios.assembly import kernel_for, recorded, sampler_for, scenario_for
-from harness.scenarios.checking import Checking
 from harness.scenarios.drawing import Draw
-from harness.scenarios.moving_poses import MovingPoses
 from harness.scenarios.sampling import Round
-from harness.scenarios.verification import Verifier
-from harness.scenarios.workload import POSES, Workload
+from harness.verify.checking import Checking
+from harness.verify.moving_poses import MovingPoses
+from harness.verify.verifier import Verifier
 from reports.results.schema import Device, Extra, Profile
 from skin_kernels import CpuKernel
 from skin_kernels.kernel import Choices

@@ -9,12 +9,12 @@ from typing import cast
 import numpy as np
 from PIL import Image
 
+from harness.character.crowd import crowd_palettes, crowd_times
 from harness.draw.camera import layout_for, orbit
 from harness.draw.gl.renderer import source_of
 from harness.draw.gl.sources import Source
 from harness.draw.gl.uploads import uploaded
 from harness.draw.renderer import Scene
-from harness.poses.crowd import crowd_palettes, crowd_times
 from harness.viewer.textures import texture_of
 from skin_kernels import CpuKernel, create
 from skin_kernels.arrays import Floats

@@ -1,7 +1,7 @@
 """The viewer's clock and clips."""
 
-from harness.poses.crowd import crowd_times
-from harness.poses.dressing import with_morph_tracks
+from harness.character.crowd import crowd_times
+from harness.character.tangents_and_morphs import with_morph_tracks
 from skin_kernels.arrays import Doubles, Floats
 from skin_rigs import Character, hierarchy
 from skin_rigs.rig import Clip, Rig

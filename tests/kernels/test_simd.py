@@ -89,7 +89,7 @@ def test_every_method_in_another_build(build):
     lanes, environment = BUILDS[build]
     choose = f"assert target.LANES == {lanes}" if environment else f"target.LANES = {lanes}"
     tests = [f"tests/kernels/test_simd.py::{name}" for name in ("TestEveryMethod", "TestTheChoiceOfMethod")]
-    arguments = ["-q", "-p", "no:cacheprovider", *tests, "tests/harness/poses/test_posers.py"]
+    arguments = ["-q", "-p", "no:cacheprovider", *tests, "tests/harness/posing/test_posers.py"]
     script = (
         f"from skin_kernels.cpu.simd import target; {choose}; "
         f"import pytest; raise SystemExit(pytest.main({arguments}))"

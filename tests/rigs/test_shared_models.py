@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from harness.poses.crowd import benchmark_clip
+from harness.character.crowd import benchmark_clip
 from skin_rigs import ModelError, load
 from skin_rigs.formats.load import load_model
 from tests.rigs.expected import assert_matches, assert_plays, expectation, names_in, posed

@@ -17,11 +17,11 @@ from harness.draw.apis import apis
 from harness.machine.inventory import Inventory
 from harness.plan.plans import make_plan
 from harness.plan.request import parse_request
-from harness.plan.workloads import Workloads
+from harness.plan.workload_source import Workloads
 from harness.run import in_worker, kernel_workers
-from harness.run.entrants import Entrants
 from harness.run.preparation import Preparation
-from harness.run.record import Record, new_results
+from harness.run.raced_kernels import Entrants
+from harness.run.result_builder import Record, new_results
 from harness.run.runner import Runner
 from reports.output.terminal import print_summary
 from reports.results.result_file import save

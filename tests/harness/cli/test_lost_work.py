@@ -12,7 +12,7 @@ import pytest
 
 from harness.cli import run as run_module
 from harness.plan import plans
-from harness.run.record import Record
+from harness.run.result_builder import Record
 from reports.results import result_file
 from reports.results.result_file import load
 from tests.harness.cli.running import COMMAND, ON_POSIX, SMALL, skinbench

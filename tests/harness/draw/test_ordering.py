@@ -1,7 +1,7 @@
 import numpy as np
 
+from harness.character.humanoid import build_humanoid
 from harness.draw.ordering import cache_ordered
-from harness.poses.humanoid import build_humanoid
 
 
 def test_ordering_keeps_the_triangles_and_suits_a_vertex_cache():

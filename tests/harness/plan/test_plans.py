@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
+from harness.case import ScenarioKind
+from harness.character import humanoid
 from harness.draw.renderer import Upload
 from harness.plan.plans import idle_flags
 from harness.plan.request import parse_request
-from harness.plan.workloads import Workloads
-from harness.poses import humanoid
-from harness.scenarios.kinds import ScenarioKind
+from harness.plan.workload_source import Workloads
 from reports.results.axis import Changes
 from reports.results.params import AXES, FLOOR
 from skin_kernels.gpu_kernel import Batch

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.run import in_worker
-from harness.run.worker import Worker
+from harness.worker import Worker
 from skin_kernels.registry import BUILT_IN
 
 

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from harness.run.interrupts import uninterrupted
+from harness.interrupts import uninterrupted
 
 
 @pytest.mark.parametrize(("presses", "is_finished"), [(1, True), (2, False)])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.run.reasons import MAX_CHARACTERS, crash_reason, shareable
+from harness.reasons import MAX_CHARACTERS, crash_reason, shareable
 
 SHADER_ERROR = """\
 error: expected `;`, found "}"

@@ -9,7 +9,7 @@ from harness.machine.adapters import GpuChoice
 from harness.plan.request import parse_request
 from harness.plan.sampling_plans import Sampling
 from harness.run.preparation import load_workloads, prepare
-from harness.run.record import Record, new_results
+from harness.run.result_builder import Record, new_results
 from harness.run.runner import Runner
 from tests.conftest import ROOT
 

@@ -3,10 +3,10 @@
 from contextlib import closing
 from functools import cache
 
-from harness.plan.cases import Case
-from harness.plan.workloads import Workloads
-from harness.scenarios.checking import Checking
+from harness.case import Case
+from harness.plan.workload_source import Workloads
 from harness.scenarios.verified_case import VerifiedCase
+from harness.verify.checking import Checking
 from reports.results.params import FLOOR, Params
 from skin_kernels.features import joined, parse_features
 from skin_kernels.registry import spec_of

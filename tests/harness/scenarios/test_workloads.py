@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.plan.workloads import Workloads
-from harness.poses.crowd import benchmark_clip
-from harness.poses.packing_loss import packing_loss
-from harness.poses.reshape import shuffled, sorted_by_bones
-from harness.poses.statistics import bones_per_block
+from harness.character.crowd import benchmark_clip
+from harness.character.influences import bones_per_block
+from harness.character.packing_loss import packing_loss
+from harness.character.reshape import shuffled, sorted_by_bones
+from harness.plan.workload_source import Workloads
 from harness.scenarios import assembly
 from skin_kernels import Mesh
 from skin_kernels.features import parse_features

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageGrab
 
+from harness.character.humanoid import build_humanoid
 from harness.cli.models import view_model
 from harness.errors import InputError
-from harness.poses.humanoid import build_humanoid
 from skin_kernels import MorphTarget
 from skin_rigs.rig import MorphTrack
 from tests.conftest import program

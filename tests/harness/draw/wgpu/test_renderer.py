@@ -8,9 +8,9 @@ import pytest
 
 from harness.draw.apis import apis
 from harness.draw.camera import Layout
-from harness.draw.image_check import check_image
 from harness.draw.renderer import TILE, Scene, Upload
 from harness.scenarios.drawing import scene_for
+from harness.verify.image_check import check_image
 from reports.results.params import FLOOR
 from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.features import parse_features

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from harness.character.motion import generated_clip
+from harness.character.reshape import thinned
+from harness.character.tangents_and_morphs import with_morph_tracks
 from harness.errors import InputError
-from harness.poses.dressing import with_morph_tracks
-from harness.poses.motion import generated_clip
-from harness.poses.reshape import thinned
 from skin_kernels.accuracy import TOLERANCE, vertex_errors
 from skin_kernels.arrays import Doubles, Floats, aligned_zeros
 from skin_kernels.job import Job

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from functools import partial
 
+from harness.character.crowd import crowd_times
 from harness.errors import WrongResult
 from harness.machine.repeats import SAMPLES, repeat, seconds_of_one
-from harness.poses.crowd import crowd_times
 from reports.results.schema import Posing
 from skin_rigs.rig import Clip, Skeleton
 
@@ -16,7 +16,7 @@ def time_posing(
     character: str, skeleton: Skeleton, clip: Clip, crowds: Iterable[int], process: int
 ) -> tuple[list[Posing], list[str]]:
     """The series, and a note for each that could not be had."""
-    from harness.poses.posers import MAX_KEYS, POSERS  # It imports numba, which only workers need.
+    from harness.posing.posers import MAX_KEYS, POSERS  # It imports numba, which only workers need.
 
     if sum(len(track.times) for track in clip.tracks) > MAX_KEYS:
         return [], [f"Posing is not timed: the clip has more than {MAX_KEYS:,} keys."]

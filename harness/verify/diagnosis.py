@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.scenarios.patterns import Fault, pattern_of
+from harness.verify.patterns import Fault, pattern_of
 from skin_kernels import Mesh
 from skin_kernels.accuracy import TOLERANCE
 from skin_kernels.arrays import Floats

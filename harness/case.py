@@ -1,9 +1,9 @@
 """One kernel at one job."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
-from harness.scenarios.kinds import ScenarioKind
 from reports.results.axis import Axis, Changes, Value
 from reports.results.params import AXES, DEFAULTS, Params
 from skin_kernels.features import PLAIN, Features, parse_features
@@ -13,6 +13,12 @@ from skin_kernels.spec import KernelSpec
 _GROUPED_BY = [
     axis for changes in (Changes.WORKLOAD, Changes.JOB) for axis in AXES if axis.changes is changes
 ]
+
+
+class ScenarioKind(StrEnum):
+    SKIN = "skin"  # Into the kernel's own memory.
+    DRAW = "draw"  # And on to the screen, in one or more passes.
+    READBACK = "readback"  # Into host memory.
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numba import carray, cfunc, types
 
-from harness.poses.reshape import thinned
-from harness.scenarios.workload import Workload
+from harness.character.reshape import thinned
+from harness.character.workload import Workload
 from skin_kernels.compiling import cached
 from skin_kernels.features import Feature
 from skin_kernels.pose import Pose

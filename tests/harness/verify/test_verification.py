@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from harness.character.humanoid import build_humanoid
 from harness.errors import WrongResult
-from harness.plan.workloads import Workloads
-from harness.poses.humanoid import build_humanoid
-from harness.scenarios.checking import Checking
+from harness.plan.workload_source import Workloads
+from harness.verify.checking import Checking
 from skin_kernels.accuracy import TOLERANCE
 from tests.harness.scenarios.cases import measured, opened
 

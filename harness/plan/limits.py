@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 
+from harness.case import Case
+from harness.character.workload import Workload
 from harness.plan import costs
-from harness.plan.cases import Case
 from harness.plan.sampling_plans import Sampling
-from harness.plan.workloads import Workloads
-from harness.scenarios.workload import Workload
+from harness.plan.workload_source import Workloads
 from reports.results.params import Params
 from reports.wording.units import duration, size_in_bytes
 from skin_kernels import KernelUnavailable

@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness.plan.admission import Admission, StepTooSlow
 from harness.plan.costs import expected_seconds
+from harness.plan.limits import Admission, StepTooSlow
 from skin_kernels import KernelUnavailable
 from tests.harness.plan.planning import BUILT_IN_CHARACTER, plan_for
 

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
+from harness.character import anatomy
+from harness.character.anatomy import Segment
+from harness.character.influences import bones_per_block
+from harness.character.motion import humanoid_clips
+from harness.character.surface import PATCH, Patches, patch_grids, patch_triangles, tube_patches
 from harness.errors import InputError
-from harness.poses import anatomy
-from harness.poses.anatomy import Segment
-from harness.poses.motion import humanoid_clips
-from harness.poses.statistics import bones_per_block
-from harness.poses.surface import PATCH, Patches, patch_grids, patch_triangles, tube_patches
 from skin_kernels import Mesh
 from skin_rigs.rig import Rig, Skeleton, Surface, triangles_of
 

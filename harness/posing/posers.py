@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from harness.errors import WrongResult
-from harness.poses.lanes import FRAME_FLOATS, KEY_FLOATS, pose_hierarchy, pose_two_frame
+from harness.posing.lanes import FRAME_FLOATS, KEY_FLOATS, pose_hierarchy, pose_two_frame
 from skin_kernels.arrays import Doubles, Floats, aligned_copy, aligned_zeros
 from skin_kernels.cpu.simd.target import LANES
 from skin_rigs import hierarchy, two_frame

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.character.crowd import benchmark_clip, crowd_palettes
+from harness.character.humanoid import build_humanoid, true_vertices
+from harness.character.influences import bones_per_block, influence_counts
+from harness.character.reshape import repeated, shuffled
 from harness.errors import InputError
-from harness.poses.crowd import benchmark_clip, crowd_palettes
-from harness.poses.humanoid import build_humanoid, true_vertices
-from harness.poses.reshape import repeated, shuffled
-from harness.poses.statistics import bones_per_block, influence_counts
 from skin_rigs.formats.load import load_model
 from skin_rigs.normals import smooth_normals
 from skin_rigs.rig import Clip

@@ -1,7 +1,7 @@
 """The record by itself."""
 
 from harness.run.in_worker import ProbedRound
-from harness.run.record import Record, extend_series
+from harness.run.result_builder import Record, extend_series
 from harness.scenarios.sampling import GpuTime, Round, Sample
 from reports.results.params import FLOOR, Params
 from reports.results.result_file import load, save

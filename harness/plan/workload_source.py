@@ -6,15 +6,15 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from harness.case import Case
+from harness.character import humanoid, tangents_and_morphs
+from harness.character.crowd import benchmark_clip, crowd_morph_weights, crowd_palettes
+from harness.character.influences import bones_per_block
+from harness.character.packing_loss import packing_loss
+from harness.character.reshape import copies_for, repeated, shuffled, sorted_by_bones
+from harness.character.workload import POSES, Workload
 from harness.draw.ordering import UNORDERED_NOTE, cache_ordered, can_order
 from harness.errors import InputError
-from harness.plan.cases import Case
-from harness.poses import dressing, humanoid
-from harness.poses.crowd import benchmark_clip, crowd_morph_weights, crowd_palettes
-from harness.poses.packing_loss import packing_loss
-from harness.poses.reshape import copies_for, repeated, shuffled, sorted_by_bones
-from harness.poses.statistics import bones_per_block
-from harness.scenarios.workload import POSES, Workload
 from reports.results.schema import Character
 from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.arrays import Floats
@@ -61,7 +61,7 @@ class Workloads:
 
     def job_of(self, case: Case) -> Job:
         params, mesh = case.params, self.rig.mesh
-        targets = len(mesh.morphs) or dressing.TARGETS
+        targets = len(mesh.morphs) or tangents_and_morphs.TARGETS
         return Job(
             vertices=params.vertices,
             influences=params.influences or mesh.influences,
@@ -77,7 +77,9 @@ class Workloads:
         rig = self._humanoid(case.size, job.bones, job.influences) if self.is_built_in else self.rig
         if rig.mesh.vertices > _MOST_VERTICES_KEPT:
             self._humanoid.cache_clear()
-        rig = dressing.with_tangents_and_morphs(replace(rig, mesh=_stripped(rig.mesh, case)), job.features)
+        rig = tangents_and_morphs.with_tangents_and_morphs(
+            replace(rig, mesh=_stripped(rig.mesh, case)), job.features
+        )
         mesh = rig.mesh if self.is_built_in else repeated(rig.mesh, copies_for(rig.mesh, case.size))
         if case.is_draw and can_order():
             mesh = mesh.replace(triangles=cache_ordered(triangles_of(mesh)))
@@ -109,10 +111,14 @@ class Workloads:
     def _notes(self, features: Features) -> list[str]:
         notes = list(self.rig.notes)
         if not self.is_built_in:
-            notes += dressing.notes_on_generated(self.rig, features)
-        if Feature.MORPHS in features and self.rig.mesh.morphs and not dressing.animates_morphs(self.clip):
+            notes += tangents_and_morphs.notes_on_generated(self.rig, features)
+        if (
+            Feature.MORPHS in features
+            and self.rig.mesh.morphs
+            and not tangents_and_morphs.animates_morphs(self.clip)
+        ):
             notes.append(
-                f"The clip moves no morph target, so up to {dressing.IN_PLAY} get generated weights."
+                f"The clip moves no morph target, so up to {tangents_and_morphs.IN_PLAY} get generated weights."
             )
         if not can_order():
             notes.append(UNORDERED_NOTE)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.poses.anatomy import SHOES, Segment, Tube
+from harness.character.anatomy import SHOES, Segment, Tube
 from skin_kernels.arrays import Doubles
 from skin_rigs.transforms import normalised, sine
 

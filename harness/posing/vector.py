@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
 
-from harness.poses.vector_compiling import inlined
+from harness.posing.vector_compiling import inlined
 from skin_kernels.cpu.simd.target import LANES
 
 Vector: TypeAlias = Any  # Exists only inside jitted code.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
 from harness.errors import InputError
-from harness.run.reasons import crash_reason, reason_for
+from harness.reasons import crash_reason, reason_for
 from skin_kernels import KernelUnavailable
 from skin_rigs.processes import LIBRARIES, Answer, Child, ChildCrashed, ChildHung, P
 

@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.poses.vector import (
+from harness.posing.vector import (
     Row,
     Vector,
     copysign,
@@ -18,7 +18,7 @@ from harness.poses.vector import (
     splat,
     store,
 )
-from harness.poses.vector_compiling import entry_point, inlined
+from harness.posing.vector_compiling import entry_point, inlined
 from skin_kernels.arrays import Floats, Indices
 from skin_kernels.cpu.simd.target import LANES
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from harness.character.workload import Workload
 from harness.errors import WrongResult
-from harness.scenarios.diagnosis import Mismatch, describe_mismatch, describe_stray_store
-from harness.scenarios.moving_poses import MovingPoses
-from harness.scenarios.workload import Workload
+from harness.verify.diagnosis import Mismatch, describe_mismatch, describe_stray_store
+from harness.verify.moving_poses import MovingPoses
 from skin_kernels import Mesh
 from skin_kernels.accuracy import TOLERANCE, vertex_errors
 from skin_kernels.features import Feature

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from harness.poses.posers import HierarchyPoser, TwoFramePoser
+from harness.posing.posers import HierarchyPoser, TwoFramePoser
 from skin_rigs import hierarchy, two_frame
 from skin_rigs.rig import Clip, Skeleton, Track
 

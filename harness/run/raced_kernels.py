@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from harness.draw.apis import apis
 from harness.errors import InputError
 from harness.plan.request import Request, recorded_name
-from harness.run.worker import Worker, WorkerFailed
+from harness.worker import Worker, WorkerFailed
 from skin_kernels import KernelUnavailable
 from skin_kernels.features import EVERY_FEATURE
 from skin_kernels.registry import BUILT_IN, spec_of

@@ -1,1 +1,0 @@
-"""The built-in character, the poses of crowds, and the posers that are timed."""

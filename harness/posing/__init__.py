@@ -1,0 +1,1 @@
+"""Compiled posers, and their timing."""

@@ -1,0 +1,1 @@
+"""Proving a kernel right, and telling its author what is wrong."""
