@@ -10,7 +10,7 @@ from harness.case import Case
 from harness.scenarios.assembly import evictor
 from harness.scenarios.sampling import SAMPLE_SECONDS
 from harness.scenarios.verified_case import VerifiedCase
-from skin_kernels.device import FRAMES_IN_FLIGHT
+from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
 
 from .session import PROCESS, Session
 

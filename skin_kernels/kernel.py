@@ -18,7 +18,7 @@ from skin_kernels.packed import rounded
 from skin_kernels.pose import Pose, dual_quaternions
 
 if TYPE_CHECKING:  # It imports numba.
-    from skin_kernels.recording import Recording
+    from skin_kernels.replay.call_list import Recording
 
 _FLOAT32 = np.dtype(np.float32)
 

@@ -15,9 +15,9 @@ from harness.character.crowd import crowd_palettes
 from harness.character.humanoid import build_humanoid
 from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.accuracy import TOLERANCE, vertex_errors
-from skin_kernels.gpu_kernel import GpuKernel
+from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.pose import Pose
-from skin_kernels.recording import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, Recording
 from skin_rigs.rig import Rig
 
 _ROOT = Path(__file__).resolve().parents[2]

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 
 # A recording is timed by its compiled loop. A function is timed with the call that Python makes to it.
 Step = Recording | Callable[[], object]

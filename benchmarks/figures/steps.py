@@ -12,8 +12,8 @@ from skin_kernels.features import parse_features
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import CYCLE, Recording
 from skin_kernels.registry import spec_of
+from skin_kernels.replay.call_list import CYCLE, Recording
 from skin_rigs.rig import Rig
 
 SMALL = 10_000  # Vertices.

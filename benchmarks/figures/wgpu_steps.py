@@ -14,7 +14,7 @@ from harness.character.reshape import thinned
 from skin_kernels import KernelUnavailable, create
 from skin_kernels.accuracy import TOLERANCE, vertex_errors
 from skin_kernels.pose import Pose
-from skin_kernels.recording import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, Recording
 
 if TYPE_CHECKING:  # It needs wgpu.
     from skin_kernels.wgpu.compute import WgpuComputeKernel

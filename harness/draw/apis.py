@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING
 
-from skin_kernels.device import Device
+from skin_kernels.gpu.device import Device
 
 if TYPE_CHECKING:  # It imports numba.
     from harness.draw.renderer import Renderer

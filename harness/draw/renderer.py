@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from harness.draw.camera import Layout
 from skin_kernels import CpuKernel, Mesh
 from skin_kernels.arrays import Floats
-from skin_kernels.device import Device
-from skin_kernels.gpu_kernel import Batch, GpuKernel
+from skin_kernels.gpu.device import Device
+from skin_kernels.gpu.kernel import Batch, GpuKernel
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 
 TILE = 128  # Pixels a side: the raster work is small, and the same for every kernel.
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from harness.errors import InputError
-from skin_kernels.device import Adapter, AdapterKind
+from skin_kernels.gpu.device import Adapter, AdapterKind
 
 _SHORTEST_NAME = 3  # Less is an index, or would match by chance.
 # What drivers add to a GPU's name: "Mesa Intel(R) Arc (DG2)", "GeForce RTX 4060/PCIe/SSE2".

@@ -13,7 +13,7 @@ from harness.worker import Pending, Worker, WorkerFailed
 from reports.results.params import DEFAULT_API
 from reports.results.schema import Graphics, Machine
 from skin_kernels import KernelUnavailable
-from skin_kernels.device import Adapter
+from skin_kernels.gpu.device import Adapter
 
 PATIENCE = 600.0  # Seconds for our own work outside any case, a first compilation included.
 _DRIVER_PATIENCE = 60.0

@@ -9,7 +9,7 @@ from harness.case import Case
 from harness.plan.plans import Plan
 from harness.plan.sampling_plans import Sampling
 from harness.plan.workload_source import Workloads
-from skin_kernels.device import Adapter
+from skin_kernels.gpu.device import Adapter
 from skin_kernels.job import Job
 
 _PROCESS_BYTES = 250 * 2**20

@@ -17,7 +17,7 @@ from harness.plan.workload_source import Workloads
 from reports.results.axis import AppliesTo
 from reports.results.params import AXES, DEFAULT_API, FLOOR, Params
 from reports.results.schema import Unmeasured
-from skin_kernels.device import Adapter
+from skin_kernels.gpu.device import Adapter
 from skin_kernels.spec import KernelSpec
 
 MAX_CASES = 5_000

@@ -16,9 +16,9 @@ from harness.scenarios.sampling import ColdSampler, PipelineSampler, Sampler
 from harness.scenarios.scenario import InHostMemory, OnDevice, ReadBack, Scenario
 from harness.verify.moving_poses import MovingPoses
 from skin_kernels import CpuKernel
-from skin_kernels.gpu_kernel import Batch, GpuKernel
-from skin_kernels.recording import CYCLE, Recording
+from skin_kernels.gpu.kernel import Batch, GpuKernel
 from skin_kernels.registry import build
+from skin_kernels.replay.call_list import CYCLE, Recording
 
 _CACHE_LINE = 64
 

@@ -11,14 +11,14 @@ from harness.draw.renderer import Image, Renderer, Scene, Upload
 from harness.scenarios.scenario import Scenario
 from harness.verify.image_check import check_image, check_not_empty
 from skin_kernels import CpuKernel
-from skin_kernels.device import Device
 from skin_kernels.features import Feature
-from skin_kernels.gpu_kernel import Batch, GpuKernel
+from skin_kernels.gpu.device import Device
+from skin_kernels.gpu.kernel import Batch, GpuKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.packed import pack_directions
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording, Stage
 from skin_kernels.reference import reference_outputs
+from skin_kernels.replay.call_list import Recording, Stage
 
 
 def scene_for(workload: Workload, passes: int, batch: Batch) -> Scene:

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from skin_kernels.device import FRAMES_IN_FLIGHT, Device
-from skin_kernels.recording import CYCLE, Recording, Stage, Times
+from skin_kernels.gpu.device import FRAMES_IN_FLIGHT, Device
+from skin_kernels.replay.call_list import CYCLE, Recording, Stage, Times
 
 SAMPLE_SECONDS = 0.002
 GPU_SAMPLE_SECONDS = 0.005  # Longer, since a driver may hand out its work in bursts.

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 
 from skin_kernels import CpuKernel
-from skin_kernels.device import Device
-from skin_kernels.gpu_kernel import GpuKernel
+from skin_kernels.gpu.device import Device
+from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording, Stage
+from skin_kernels.replay.call_list import Recording, Stage
 
 
 class Scenario(ABC):

@@ -20,7 +20,7 @@ from harness.verify.verifier import Verifier
 from reports.results.schema import Device, Extra, Profile
 from skin_kernels import CpuKernel
 from skin_kernels.kernel import Choices
-from skin_kernels.recording import Stage
+from skin_kernels.replay.call_list import Stage
 
 _DETAIL_SECONDS, _MOST_REPEATS = 0.005, 15  # For a lone step's latency, and for each stage.
 _MOST_REPEATED_STEPS = 128

@@ -10,8 +10,8 @@ from harness.character.workload import Workload
 from skin_kernels.compiling import cached
 from skin_kernels.features import Feature
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording, Stage
 from skin_kernels.reference import reference_outputs
+from skin_kernels.replay.call_list import Recording, Stage
 
 _REACH = 0.02  # Of the character's size: far past the tolerance, and too little to change a frame's cost.
 _GOLDEN = 0.6180339887498949  # Its multiples never meet.

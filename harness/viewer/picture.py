@@ -20,18 +20,18 @@ from skin_kernels import CpuKernel, create
 from skin_kernels.arrays import Floats
 from skin_kernels.features import PLAIN, Feature, Features
 from skin_kernels.gl.api import check_errors, gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.device import GlDevice
 from skin_kernels.gl.glsl import shader
 from skin_kernels.gl.objects import Objects, address
 from skin_kernels.gl.program import Unit
-from skin_kernels.gl.recorder import Recorder
-from skin_kernels.gpu_kernel import GpuKernel
+from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import CYCLE, Recording
 from skin_kernels.registry import spec_of
+from skin_kernels.replay.call_list import CYCLE, Recording
 from skin_rigs import Character
 from skin_rigs.morphing import morphed
 from skin_rigs.rig import Clip, Rig

@@ -13,8 +13,8 @@ from skin_kernels.compiling import cached
 from skin_kernels.kernel import CpuKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording
-from skin_kernels.replay import Words, call_address
+from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.loop import Words, call_address
 
 STEP_ARGUMENTS = 7
 _NO_WEIGHTS = np.zeros((1, 0), np.float32)

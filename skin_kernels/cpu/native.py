@@ -15,8 +15,8 @@ from skin_kernels.job import BONE_SHAPE
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose
-from skin_kernels.recording import address_of
-from skin_kernels.replay import Words
+from skin_kernels.replay.call_list import address_of
+from skin_kernels.replay.loop import Words
 
 _INT32_MAX = 2**31 - 1
 _PROBE_SCALE = 4

@@ -16,7 +16,7 @@ from skin_kernels.cpu.jit.flow import loop, when
 from skin_kernels.cpu.jit.functions import call
 from skin_kernels.cpu.jit.memory import Array
 from skin_kernels.cpu.jit.values import Value
-from skin_kernels.recording import address_of
+from skin_kernels.replay.call_list import address_of
 
 _MOST_CORES = 8192  # Linux's own limit.
 _SET_BYTES = _MOST_CORES // 8

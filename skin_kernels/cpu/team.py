@@ -23,7 +23,7 @@ from skin_kernels.cpu.jit.memory import Array, Struct, fields
 from skin_kernels.cpu.jit.values import Operand, Value
 from skin_kernels.cpu.placement import keep_away_from_caller, lend_callers_core, new_placement
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.recording import address_of
+from skin_kernels.replay.call_list import address_of
 
 PATIENCE_MICROSECONDS = 200  # A helper that takes longer over its last task has lost its core.
 SPINS = 1000  # Tries before the caller sleeps. They last about as long as a task, and waking takes longer.

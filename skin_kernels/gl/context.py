@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
-from skin_kernels.device import AdapterKind
 from skin_kernels.gl.api import HAS_DISPLAY, REMEDY, gl, integer
+from skin_kernels.gpu.device import AdapterKind
 from skin_kernels.kernel import KernelUnavailable
 
 _SOFTWARE = re.compile(

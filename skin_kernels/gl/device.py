@@ -11,14 +11,14 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from skin_kernels.device import FRAMES_IN_FLIGHT, Adapter, Device
 from skin_kernels.gl import egl
 from skin_kernels.gl.api import check_errors, entry_point, gl, integer, integer64
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.context import Context, current_handle, ensure_context, kind_of, refuse_if_forked
 from skin_kernels.gl.objects import Objects
-from skin_kernels.gl.recorder import Recorder
+from skin_kernels.gpu.device import FRAMES_IN_FLIGHT, Adapter, Device
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.recording import Cell, Recording
+from skin_kernels.replay.call_list import Cell, Recording
 
 _MOST_MESSAGES = 8
 _MESSAGE_BYTES = 4096

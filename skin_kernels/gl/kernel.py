@@ -5,17 +5,17 @@ from contextlib import contextmanager
 
 from skin_kernels.features import EVERY_FEATURE
 from skin_kernels.gl.api import check_errors, gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.context import current_handle, ensure_context, refuse_if_forked
 from skin_kernels.gl.device import GlDevice
 from skin_kernels.gl.mesh_arrays import SET, bytes_per_influence
 from skin_kernels.gl.objects import Objects, callers_bindings
-from skin_kernels.gl.recorder import Recorder
 from skin_kernels.gl.skinned_buffer import SkinnedBuffer
-from skin_kernels.gpu_kernel import Batch, GpuKernel
+from skin_kernels.gpu.kernel import Batch, GpuKernel
+from skin_kernels.gpu.morph_tables import morph_bytes
 from skin_kernels.mesh import Mesh
-from skin_kernels.morph_tables import morph_bytes
 from skin_kernels.outputs import Outputs
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 
 
 class GlKernel(GpuKernel):

@@ -1,14 +1,14 @@
 """Morph targets and their weights as texture buffers."""
 
 from skin_kernels.gl.api import gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.pose_buffers import TextureRing
 from skin_kernels.gl.program import Program, Unit
-from skin_kernels.gl.recorder import Recorder
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.kernel import Batch
+from skin_kernels.gpu.morph_tables import MorphTables
 from skin_kernels.job import FLOAT_BYTES, Job
 from skin_kernels.mesh import Mesh
-from skin_kernels.morph_tables import MorphTables
 
 
 class MorphTextures:

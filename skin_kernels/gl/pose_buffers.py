@@ -1,13 +1,13 @@
 """Buffers for what changes at every step."""
 
 from skin_kernels.arrays import Floats
-from skin_kernels.device import FRAMES_IN_FLIGHT
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.program import Unit
-from skin_kernels.gl.recorder import Recorder
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
+from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import FLOAT_BYTES, Job
 
 _TEXEL_BYTES = {gl.GL_R32F: FLOAT_BYTES, gl.GL_RGBA32F: 4 * FLOAT_BYTES}

@@ -7,6 +7,7 @@ import numpy as np
 
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.glsl import Glsl, constants_of, defines, shader, users_shader
 from skin_kernels.gl.kernel import GlKernel
 from skin_kernels.gl.mesh_arrays import SET, MeshArrays, stream_attribute
@@ -14,7 +15,6 @@ from skin_kernels.gl.morphs import MorphTextures
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.palettes import PaletteStorage
 from skin_kernels.gl.program import Program, Unit
-from skin_kernels.gl.recorder import Recorder
 from skin_kernels.gl.skinned_buffer import SkinnedBuffer
 from skin_kernels.pose import Pose
 

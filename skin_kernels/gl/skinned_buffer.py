@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.objects import Objects, address
-from skin_kernels.gl.recorder import Recorder
 from skin_kernels.job import Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
-from skin_kernels.recording import Cell
+from skin_kernels.replay.call_list import Cell
 
 _FILL_BYTES = 2**24  # At a time.
 

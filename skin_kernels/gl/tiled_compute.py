@@ -7,6 +7,7 @@ import numpy as np
 
 from skin_kernels.arrays import Indices
 from skin_kernels.gl.api import block_limit, gl, most_work_groups, refuse_past
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.glsl import constants_of, defines, shader
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.mesh_arrays import MeshArrays
@@ -14,7 +15,6 @@ from skin_kernels.gl.morphs import MorphTextures
 from skin_kernels.gl.palettes import TextureBuffer
 from skin_kernels.gl.pose_buffers import most_in_a_batch
 from skin_kernels.gl.program import Program
-from skin_kernels.gl.recorder import Recorder
 from skin_kernels.job import FLOAT_BYTES, GUARD_BYTES
 from skin_kernels.pose import Pose
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.palettes import TextureBuffer
-from skin_kernels.gl.recorder import Recorder
 from skin_kernels.gl.skin_function import SkinFunction
 from skin_kernels.gl.skinned_buffer import SkinnedBuffer
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.kernel import Batch
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 
 
 class TransformFeedbackKernel(PrePassKernel):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from skin_kernels.device import Adapter, AdapterKind
+from skin_kernels.gpu.device import Adapter, AdapterKind
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.wgpu.native import ffi, lib, release_nothing_after_fork, wrap_adapter
 

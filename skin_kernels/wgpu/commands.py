@@ -9,8 +9,8 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import NDArray
 
-from skin_kernels.device import FRAMES_IN_FLIGHT
-from skin_kernels.recording import Cell, Recording
+from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
+from skin_kernels.replay.call_list import Cell, Recording
 from skin_kernels.wgpu.connection import Connection
 from skin_kernels.wgpu.native import address, ffi, function_address, handle, lib, wgpu
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.recording import Cell
+from skin_kernels.replay.call_list import Cell
 from skin_kernels.wgpu.adapters import instance
 from skin_kernels.wgpu.native import address, ffi, handle, lib, limit_field, text, wrap_device
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from skin_kernels.device import Adapter, Device
+from skin_kernels.gpu.device import Adapter, Device
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.wgpu.adapters import Candidate, candidates, choose, instance
 from skin_kernels.wgpu.commands import Commands, Range
 from skin_kernels.wgpu.connection import TIMESTAMPS, Connection, WgpuError

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.kernel import Batch
+from skin_kernels.gpu.morph_tables import MorphTables
 from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, Job
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.mesh import Mesh
-from skin_kernels.morph_tables import MorphTables
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.wgpu import streams
 from skin_kernels.wgpu.commands import Range
 from skin_kernels.wgpu.device import WgpuDevice

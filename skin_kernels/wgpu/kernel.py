@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import ClassVar
 
-from skin_kernels.gpu_kernel import Batch, GpuKernel
+from skin_kernels.gpu.kernel import Batch, GpuKernel
+from skin_kernels.gpu.morph_tables import morph_bytes
 from skin_kernels.mesh import Mesh
-from skin_kernels.morph_tables import morph_bytes
 from skin_kernels.spec import Way
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.inputs import Inputs

@@ -10,8 +10,8 @@ from numba import carray, cfunc, types
 from numpy.typing import NDArray
 
 from skin_kernels.compiling import cached
-from skin_kernels.recording import Cell, Recording, address_of
-from skin_kernels.replay import call_address
+from skin_kernels.replay.call_list import Cell, Recording, address_of
+from skin_kernels.replay.loop import call_address
 from skin_kernels.wgpu.commands import Commands, record
 from skin_kernels.wgpu.native import address, ffi, function_address, handle, lib, wgpu
 

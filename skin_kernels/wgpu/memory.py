@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.wgpu.commands import Commands, Range, record
 from skin_kernels.wgpu.mapping import record_read
 from skin_kernels.wgpu.native import ffi, handle, lib, wgpu

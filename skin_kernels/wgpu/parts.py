@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skin_kernels.features import Feature
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import FLOAT_BYTES, GUARD_BYTES, Job
 from skin_kernels.wgpu.commands import Pass, Range
 from skin_kernels.wgpu.device import WgpuDevice

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.wgpu.commands import Pass
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.native import ffi, handle, lib, wgpu

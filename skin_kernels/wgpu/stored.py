@@ -3,10 +3,10 @@
 from itertools import pairwise
 
 from skin_kernels.features import Feature
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import GUARD_BYTES, Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.wgpu.commands import Range
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.memory import Usage

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.wgpu.commands import Commands, Range, record
 from skin_kernels.wgpu.memory import Memory, Usage
 from skin_kernels.wgpu.native import ffi, handle, lib

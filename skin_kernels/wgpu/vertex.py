@@ -6,7 +6,7 @@ from typing import Any
 
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.spec import Way
 from skin_kernels.wgpu.inputs import Inputs
 from skin_kernels.wgpu.kernel import WgpuKernel

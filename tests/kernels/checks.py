@@ -9,8 +9,8 @@ from skin_kernels.features import Feature, parse_features
 from skin_kernels.job import Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording
 from skin_kernels.registry import BUILT_IN
+from skin_kernels.replay.call_list import Recording
 from tests.kernels.meshes import random_pose
 
 JOBS = [

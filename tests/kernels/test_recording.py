@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from skin_kernels.recording import Cell, Recording, Stage, address_of
+from skin_kernels.replay.call_list import Cell, Recording, Stage, address_of
 
 
 def c_function(calls, body, arguments):

@@ -5,8 +5,8 @@ from collections import deque
 from contextlib import contextmanager
 from functools import cache, partial
 
-from skin_kernels import clock
-from skin_kernels.device import FRAMES_IN_FLIGHT, Adapter, Device
+from skin_kernels.gpu.device import FRAMES_IN_FLIGHT, Adapter, Device
+from skin_kernels.replay import clock
 from tests.simulated import machines
 
 API = "simulated"

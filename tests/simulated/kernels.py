@@ -4,11 +4,11 @@ from functools import partial
 
 from skin_kernels import CpuKernel, create
 from skin_kernels.features import EVERY_FEATURE, Feature
-from skin_kernels.gpu_kernel import GpuKernel
+from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording
 from skin_kernels.registry import build, spec_of
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.spec import Way
 from tests.simulated.device import API, TIME, SimulatedDevice
 

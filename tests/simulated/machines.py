@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 
-from skin_kernels.device import AdapterKind
+from skin_kernels.gpu.device import AdapterKind
 
 VARIABLE = "SIMULATED_MACHINE"
 

@@ -7,7 +7,7 @@ import numpy as np
 from harness.draw.apis import Api
 from harness.draw.renderer import TILE, Frame, Image, Renderer, Upload
 from skin_kernels.features import Feature
-from skin_kernels.recording import Stage
+from skin_kernels.replay.call_list import Stage
 from tests.simulated.device import API, TIME
 from tests.simulated.kernels import LatestPoses, skinned
 

@@ -9,15 +9,15 @@ from harness.draw.gl.sources import Source, drawing_shader
 from harness.draw.renderer import TILE, Frame, Image
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import check_errors, gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.device import query_result
 from skin_kernels.gl.glsl import shader
 from skin_kernels.gl.objects import address
 from skin_kernels.gl.program import Program
-from skin_kernels.gl.recorder import Recorder
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording, Stage
+from skin_kernels.replay.call_list import Recording, Stage
 
 _VERTEX_SHADER_INVOCATIONS = 0x82F0  # ARB_pipeline_statistics_query
 _NO_COLOUR = np.zeros(4, np.float32)

@@ -10,7 +10,7 @@ from harness.draw.renderer import Frame, Renderer, Scene, Upload
 from skin_kernels import CpuKernel
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
-from skin_kernels.gpu_kernel import GpuKernel
+from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.spec import Way
 

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 
 from harness.draw.renderer import Scene, Upload
 from skin_kernels.gl.api import gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.glsl import Glsl, shader
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.program import Program
-from skin_kernels.gl.recorder import Recorder
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording, Stage
+from skin_kernels.replay.call_list import Recording, Stage
 
 INDEX_BYTES = 4
 

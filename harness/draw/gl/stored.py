@@ -10,18 +10,18 @@ from harness.draw.gl.sources import INDEX_BYTES, Source, drawing_shader, record_
 from harness.draw.renderer import Scene
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.glsl import Glsl, constants_of, shader
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.mesh_arrays import stream_attribute
 from skin_kernels.gl.program import Program
-from skin_kernels.gl.recorder import Recorder
 from skin_kernels.gl.skinned_buffer import read_buffer
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording, Stage
+from skin_kernels.replay.call_list import Recording, Stage
 
 _LAST_POSITION_LOCATION = 3
 _INSTANCE_LOCATION = 4

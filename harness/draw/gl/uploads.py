@@ -9,13 +9,13 @@ from harness.draw.gl.stored import Place, Stored, places_in
 from harness.draw.renderer import Scene, Upload
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import check_errors, gl
+from skin_kernels.gl.calls import Recorder
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.pose_buffers import most_in_a_batch, ring_length
-from skin_kernels.gl.recorder import Recorder
 from skin_kernels.gl.skinned_buffer import mark_unwritten
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording, Stage
+from skin_kernels.replay.call_list import Recording, Stage
 
 RecordSkin = Callable[[Recording, Pose, Outputs], None]  # As a CPU kernel's `record_skin`.
 _RING_VERSION = (4, 4)

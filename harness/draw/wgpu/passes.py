@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from harness.draw.renderer import TILE, Image, Scene
 from skin_kernels.arrays import Floats
 from skin_kernels.features import Feature
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.memory import Usage
 from skin_kernels.wgpu.native import lib

@@ -5,10 +5,10 @@ from abc import abstractmethod
 from harness.draw.renderer import Frame, Image, Renderer, Scene, Upload
 from harness.draw.wgpu.passes import Passes
 from skin_kernels import CpuKernel, KernelUnavailable
-from skin_kernels.gpu_kernel import Batch, GpuKernel
+from skin_kernels.gpu.kernel import Batch, GpuKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording, Stage
+from skin_kernels.replay.call_list import Recording, Stage
 from skin_kernels.wgpu.compute import WgpuComputeKernel
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.parts import BINDING_LIMIT, Binding, Launches, Part, Stages, runs

@@ -4,7 +4,7 @@ import pytest
 
 from harness.errors import InputError
 from harness.machine.adapters import GpuChoice, choose, faster_unused
-from skin_kernels.device import Adapter, AdapterKind
+from skin_kernels.gpu.device import Adapter, AdapterKind
 
 
 def adapters(*rows):

@@ -3,7 +3,7 @@
 from harness.plan.plans import make_plan
 from harness.plan.request import parse_request
 from harness.plan.workload_source import Workloads
-from skin_kernels.device import Adapter, AdapterKind
+from skin_kernels.gpu.device import Adapter, AdapterKind
 from skin_kernels.registry import spec_of
 
 BUILT_IN_CHARACTER = Workloads()

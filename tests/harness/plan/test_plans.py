@@ -12,7 +12,7 @@ from harness.plan.request import parse_request
 from harness.plan.workload_source import Workloads
 from reports.results.axis import Changes
 from reports.results.params import AXES, FLOOR
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.kernel import Batch
 from skin_kernels.registry import BUILT_IN
 from tests.harness.plan.planning import adapters, params_for, plan_for
 

@@ -1,8 +1,8 @@
 """What the suites hold, with a GPU and with a software renderer."""
 
 from reports.results.params import AXES
-from skin_kernels.device import AdapterKind
 from skin_kernels.features import Feature
+from skin_kernels.gpu.device import AdapterKind
 from skin_kernels.registry import BUILT_IN
 from tests.harness.plan.planning import adapters, params_for, plan_for
 

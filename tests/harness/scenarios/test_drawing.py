@@ -10,7 +10,7 @@ from harness.draw.apis import apis
 from harness.errors import WrongResult
 from harness.scenarios import drawing
 from reports.results.params import FLOOR
-from skin_kernels.recording import Stage
+from skin_kernels.replay.call_list import Stage
 from tests.harness.scenarios.cases import measured, opened
 
 DRAW = {"scenario": "draw", "passes": 3}

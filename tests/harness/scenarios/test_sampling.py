@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.scenarios.sampling import ColdSampler, PipelineSampler, Sampler, copy_seconds
-from skin_kernels import clock
-from skin_kernels.recording import CYCLE, Recording, Stage
+from skin_kernels.replay import clock
+from skin_kernels.replay.call_list import CYCLE, Recording, Stage
 from tests.simulated.device import TIME, SimulatedDevice
 from tests.simulated.machines import MACHINES
 

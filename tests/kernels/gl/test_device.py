@@ -5,8 +5,8 @@ import time
 import numpy as np
 import pytest
 
-from skin_kernels.device import AdapterKind
-from skin_kernels.recording import Recording
+from skin_kernels.gpu.device import AdapterKind
+from skin_kernels.replay.call_list import Recording
 
 pytestmark = pytest.mark.gl
 WHOLE_VIEW = "void main() { gl_Position = vec4(4 * (gl_VertexID & 1) - 1, 2 * (gl_VertexID & 2) - 1, 0, 1); }"
@@ -30,7 +30,7 @@ def test_a_step_waits_for_the_one_two_before_it_and_every_fence_is_deleted(monke
 
     from skin_kernels.gl import device, recorder
     from skin_kernels.gl.context import ensure_context
-    from skin_kernels.recording import address_of
+    from skin_kernels.replay.call_list import address_of
 
     made, flushed, waited, deleted = [], [], [], []
     function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
@@ -96,7 +96,7 @@ def test_a_64_bit_result_keeps_its_upper_half(device):
 
 def test_finishing_raises_the_drivers_error(device):
     from skin_kernels.gl.api import gl
-    from skin_kernels.gl.recorder import Recorder
+    from skin_kernels.gl.calls import Recorder
 
     calls = Recording()
     Recorder(calls).glBindBuffer(gl.GL_TRIANGLES, 0)

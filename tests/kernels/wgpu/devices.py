@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from unittest import mock
 
-from skin_kernels.recording import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, Recording
 from skin_kernels.wgpu import device as device_module
 from skin_kernels.wgpu.adapters import candidates, choose, instance
 from skin_kernels.wgpu.native import ffi, lib

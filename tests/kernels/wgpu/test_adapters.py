@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from skin_kernels import KernelUnavailable
-from skin_kernels.device import AdapterKind
+from skin_kernels.gpu.device import AdapterKind
 from skin_kernels.wgpu.adapters import CHOICE_VARIABLE, Candidate, choose, describe
 from skin_kernels.wgpu.device import WgpuDevice
 from tests.kernels.wgpu.devices import python

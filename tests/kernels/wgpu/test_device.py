@@ -12,10 +12,10 @@ import pytest
 
 from skin_kernels import KernelUnavailable, create
 from skin_kernels.accuracy import TOLERANCE
-from skin_kernels.device import AdapterKind
+from skin_kernels.gpu.device import AdapterKind
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Stage, address_of
+from skin_kernels.replay.call_list import Stage, address_of
 from skin_kernels.wgpu import commands, connection, timer
 from skin_kernels.wgpu import device as device_module
 from skin_kernels.wgpu.commands import Range

@@ -13,11 +13,11 @@ from harness.draw.camera import Layout
 from harness.draw.renderer import TILE, Scene, Upload
 from skin_kernels import Mesh, MorphTarget
 from skin_kernels.features import parse_features
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import Job
 from skin_kernels.pose import Pose
-from skin_kernels.recording import CYCLE, Recording
 from skin_kernels.registry import build, spec_of
+from skin_kernels.replay.call_list import CYCLE, Recording
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.gl
@@ -111,7 +111,7 @@ for way in ("subdata", "transform-feedback", "uniform-buffer"):
 @pytest.fixture
 def first_step(monkeypatch):
     """A function that gives the names and arguments of a way's GL calls, up to its first fence."""
-    from skin_kernels.gl.recorder import Recorder
+    from skin_kernels.gl.calls import Recorder
 
     log, look_up = [], Recorder.__getattr__
 

@@ -14,7 +14,7 @@ from harness.verify.image_check import check_image
 from reports.results.params import FLOOR
 from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.features import parse_features
-from skin_kernels.gpu_kernel import Batch
+from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.registry import build, spec_of

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # It imports numba.
-    from skin_kernels.recording import Recording
+    from skin_kernels.replay.call_list import Recording
 
 FRAMES_IN_FLIGHT = 2
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from skin_kernels import clock, replay
 from skin_kernels.arrays import Doubles
+from skin_kernels.replay import clock, loop
 
 # A stream is recorded for this many steps, which then repeat. A ring's length must divide it: 2, 3, 4 or 6.
 CYCLE = 12
@@ -93,11 +93,9 @@ class Recording:
         An array stands for its address, None for a null pointer and a `Cell` for what it holds at the time.
         The recording keeps arrays and cells alive; `keep` does so for whatever else an address points to.
         """
-        if len(arguments) > replay.ARGUMENTS:  # Apple packs further ones on the stack by their own types.
-            raise ValueError(
-                f"a recorded call takes up to {replay.ARGUMENTS} arguments, not {len(arguments)}"
-            )
-        words, cell_bits = [0] * replay.ARGUMENTS, 0
+        if len(arguments) > loop.ARGUMENTS:  # Apple packs further ones on the stack by their own types.
+            raise ValueError(f"a recorded call takes up to {loop.ARGUMENTS} arguments, not {len(arguments)}")
+        words, cell_bits = [0] * loop.ARGUMENTS, 0
         for place, argument in enumerate(arguments):
             if isinstance(argument, Cell):
                 words[place] = self.keep(argument).address
@@ -155,11 +153,11 @@ class Recording:
     def run(self, steps: int = 1, samples: int = 1, without: Collection[Stage | None] = ()) -> Times:
         """Take `samples` times `steps` further steps, with no pause between them."""
         if self._tables is None:
-            rows = np.array(self._rows, np.int64).reshape(-1, replay.COLUMNS)
+            rows = np.array(self._rows, np.int64).reshape(-1, loop.COLUMNS)
             self._tables = rows, np.array(self._step_starts, np.int64)
         left_out = sum(_STAGE_BITS[stage] for stage in set(without))
         ticks = np.zeros((2, samples), np.int64)
-        replay.replay(*self._tables, self.steps_taken, steps, left_out, self.clock.call, self._stop, ticks)
+        loop.replay(*self._tables, self.steps_taken, steps, left_out, self.clock.call, self._stop, ticks)
         self.steps_taken += steps * samples
         if self._errors:
             self._stop[0] = 0

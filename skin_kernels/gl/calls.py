@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from skin_kernels.gl.api import entry_point, gl
 from skin_kernels.gl.context import current_handle
-from skin_kernels.recording import Cell, Recording, address_of
+from skin_kernels.replay.call_list import Cell, Recording, address_of
 
 _FLUSH = gl.GL_SYNC_FLUSH_COMMANDS_BIT
 _MEMMOVE = address_of(ctypes.memmove)

@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import ClassVar
 
 from skin_kernels.arrays import Floats
-from skin_kernels.device import Device
+from skin_kernels.gpu.device import Device
 from skin_kernels.kernel import Kernel
 from skin_kernels.mesh import Mesh
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.recording import Recording
+from skin_kernels.replay.call_list import Recording
 from skin_kernels.spec import Way
 
 

@@ -1,0 +1,1 @@
+"""The clock, recorded calls, and the compiled loop that replays them."""
