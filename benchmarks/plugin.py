@@ -86,7 +86,7 @@ def skinning_session(request: pytest.FixtureRequest) -> "Session":
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "skinning_session" in metafunc.fixturenames:
-        cases = [case for group in _session_of(metafunc.config).prepared.plan.groups for case in group]
+        cases = [case for group in _session_of(metafunc.config).prepared.plan.races for case in group]
         metafunc.parametrize("case", cases, ids=lambda case: case.params.name)
 
 

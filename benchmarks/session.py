@@ -14,12 +14,12 @@ from harness.cli.output import ResultSaver, new_folder, publish
 from harness.errors import InputError
 from harness.machine.adapters import GpuChoice
 from harness.machine.description import available_memory, busy_cores
-from harness.plan.limits import Admission, StepTooSlow
+from harness.plan.limits import Limits, StepTooSlow
 from harness.plan.plans import idle_flags
 from harness.plan.request import misreadings, parse_request
 from harness.reasons import reason_for
 from harness.run.preparation import load_workloads, prepare
-from harness.run.result_builder import Record, new_results
+from harness.run.result_builder import ResultBuilder, new_results
 from harness.run.side_measurements import add_side_measurements, conditions
 from harness.scenarios.verified_case import VerifiedCase
 from harness.worker import WorkerFailed
@@ -39,14 +39,14 @@ class Session:
         os.environ.update(inventory.environment)  # It chooses the GPU, and no driver is loaded yet.
         self.notes = [
             *misreadings(flags),
-            *idle_flags(request, self.prepared.entrants.specs),
+            *idle_flags(request, self.prepared.kernels.specs),
             *inventory.notes,
         ]
-        self.record = Record(new_results(self.prepared))
+        self.record = ResultBuilder(new_results(self.prepared))
         self.cases_left = 0
         self.has_timed = False  # With --benchmark-disable, cases are only verified.
-        self._admission = Admission(workloads, self.prepared.plan.sampling, request.timeout, self._run_pilot)
-        self._first_of_group = {group[0].group: group[0] for group in self.prepared.plan.groups}
+        self._limits = Limits(workloads, self.prepared.plan.sampling, request.timeout, self._run_pilot)
+        self._first_of_group = {group[0].race_key: group[0] for group in self.prepared.plan.races}
         self._workload = lru_cache(1)(workloads.workload)
 
     @contextmanager
@@ -55,10 +55,10 @@ class Session:
         self.has_timed |= is_timed
         try:
             self.prepared.check_can_run(case)
-            self._admission.check_memory(case, available_memory())
-            self._admission.check_forecast(case)
-            with closing(self._open(case, self._workload(self._first_of_group[case.group]))) as verified:
-                self._admission.check_step(case, verified.step_seconds)
+            self._limits.check_memory(case, available_memory())
+            self._limits.check_forecast(case)
+            with closing(self._open(case, self._workload(self._first_of_group[case.race_key]))) as verified:
+                self._limits.check_step(case, verified.step_seconds)
                 yield verified
         except KernelUnavailable as error:
             self.cases_left -= 1

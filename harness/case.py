@@ -54,7 +54,7 @@ class Case:
         return self.params.vertices * self.params.instances * self.params.passes
 
     @property
-    def group(self) -> tuple[Value, ...]:
+    def race_key(self) -> tuple[Value, ...]:
         """Cases of one group do the same job on the same workload, and are interleaved. Groups sort by this."""
         return tuple(_rank(axis, getattr(self.params, axis.key)) for axis in _GROUPED_BY)
 

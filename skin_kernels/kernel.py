@@ -18,7 +18,7 @@ from skin_kernels.packed import rounded
 from skin_kernels.pose import Pose, dual_quaternions
 
 if TYPE_CHECKING:  # It imports numba.
-    from skin_kernels.replay.call_list import Recording
+    from skin_kernels.replay.call_list import CallList
 
 _FLOAT32 = np.dtype(np.float32)
 
@@ -180,7 +180,7 @@ class CpuKernel(Kernel):
         `morph_weights`. They are shaped as in `Outputs` and `Pose`.
         """
 
-    def record_skin(self, calls: "Recording", pose: Pose, outputs: Outputs) -> None:
+    def record_skin(self, calls: "CallList", pose: Pose, outputs: Outputs) -> None:
         """Record one step. A compiled kernel records its own entry point, so that no interpreter is timed."""
         more = _further_arguments(outputs, pose.morph_weights)
         calls.call_python(partial(self.skin_into, pose.palettes, *outputs.arrays[:2], **more))

@@ -24,12 +24,12 @@ def _ours(name: str, target: str, *options: str, **facts: Any) -> KernelSpec:
     return KernelSpec(name, f"skin_kernels.{target}", options=frozenset(options), is_ours=True, **facts)
 
 
-_WATTES: dict[str, Any] = {"is_baseline": True, "features": frozenset()}
+_WATTES: dict[str, Any] = {"is_naive": True, "features": frozenset()}
 _SPECS = (
     _ours(
         "python", "cpu.python_loops:PythonKernel", seconds_per_vertex=6e-6, bytes_per_vertex=1100, **_WATTES
     ),
-    _ours("numpy", "cpu.numpy_einsum:NumpyKernel", seconds_per_vertex=2e-7, is_baseline=True),
+    _ours("numpy", "cpu.numpy_einsum:NumpyKernel", seconds_per_vertex=2e-7, is_naive=True),
     _ours("numba", "cpu.numba_loops:NumbaKernel", seconds_per_vertex=2e-8, **_WATTES),
     _ours("simd", "cpu.simd.kernel:SimdKernel", "method"),
     _ours("simd-threads", "cpu.simd.threaded:ThreadedSimdKernel", "method", "threads"),

@@ -24,7 +24,7 @@ class KernelSpec:
     options: frozenset[str] = frozenset()
     file: str | None = None  # The user's library, shader or module. The class gets it as the keyword `file`.
     is_ours: bool = False  # All of its code is the project's, and under its tests.
-    is_baseline: bool = False  # It is there to be read and compared with, and nobody would ship it.
+    is_naive: bool = False  # It is there to be read and compared with, and nobody would ship it.
     may_renormalise: bool = False  # Its normals may be of unit length unasked, and by an estimate.
     # Rough, for forecasts only: the plain step on a small machine, and memory beyond the mesh's arrays.
     seconds_per_vertex: float = 4e-9

@@ -17,7 +17,7 @@ from skin_kernels import KernelUnavailable, Mesh, create
 from skin_kernels.accuracy import TOLERANCE, vertex_errors
 from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, CallList
 from skin_rigs.rig import Rig
 
 _ROOT = Path(__file__).resolve().parents[2]
@@ -129,12 +129,12 @@ def _share_of_a_copy() -> Ratio | str:
         _kernel("compute", rig, rig.mesh) as kernel,
         device.copying(kernel.bytes_moved() // 2) as record_copy,
     ):
-        copies, steps = Recording(), _verified(kernel, rig)
+        copies, steps = CallList(), _verified(kernel, rig)
         record_copy(copies)
         device.record_end_of_step(copies, 0)
         copies.end_step()
 
-        def finished(calls: Recording) -> Callable[[], None]:
+        def finished(calls: CallList) -> Callable[[], None]:
             def run() -> None:
                 calls.run(4 * CYCLE)
                 device.finish()
@@ -150,8 +150,8 @@ def _kernel(name: str, rig: Rig, mesh: Mesh) -> GpuKernel:
     return kernel
 
 
-def _recorded(kernel: GpuKernel, rig: Rig) -> tuple[Recording, list[Pose]]:
-    calls = Recording()
+def _recorded(kernel: GpuKernel, rig: Rig) -> tuple[CallList, list[Pose]]:
+    calls = CallList()
     poses = [Pose.of(kernel.job, crowd_palettes(rig, rig.clips[0], 1, turn)) for turn in range(CYCLE)]
     for turn, pose in enumerate(poses):
         kernel.record_skin(calls, pose, turn)
@@ -160,7 +160,7 @@ def _recorded(kernel: GpuKernel, rig: Rig) -> tuple[Recording, list[Pose]]:
     return calls, poses
 
 
-def _verified(kernel: GpuKernel, rig: Rig) -> Recording:
+def _verified(kernel: GpuKernel, rig: Rig) -> CallList:
     calls, poses = _recorded(kernel, rig)
     calls.run()
     kernel.device.finish()

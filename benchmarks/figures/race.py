@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 
 # A recording is timed by its compiled loop. A function is timed with the call that Python makes to it.
-Step = Recording | Callable[[], object]
+Step = CallList | Callable[[], object]
 _SHORTEST_STEP = 1e-7  # Seconds. A coarse clock may read a step as no time at all.
 
 
@@ -43,7 +43,7 @@ def time_ratio(first: Step, second: Step, rounds: int = 41, seconds: float = 0.0
 
 def step_seconds(step: Step, seconds: float = 0.02) -> float:
     """The mean over about that long. A first step, which takes the cache back from the other side, is left out."""
-    if isinstance(step, Recording):
+    if isinstance(step, CallList):
         steps = math.ceil(seconds / max(step.run(samples=2).wall[1], _SHORTEST_STEP))
         return float(step.run(steps).wall[0]) / steps
     step()

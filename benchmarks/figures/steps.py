@@ -13,7 +13,7 @@ from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.registry import spec_of
-from skin_kernels.replay.call_list import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, CallList
 from skin_rigs.rig import Rig
 
 SMALL = 10_000  # Vertices.
@@ -34,13 +34,13 @@ def skinning(
     instances: int = 1,
     morphs_rest: bool = False,
     **options: Any,
-) -> Recording:
+) -> CallList:
     """A kernel's steps, each in the next of CYCLE poses. With `morphs_rest` no target has any weight."""
     kernel = create(name, rig.mesh, rig.skeleton.bones, instances, features=features, **options)
     assert isinstance(kernel, CpuKernel)
     job = Job.of(kernel.mesh, kernel.bones, instances, kernel.features)
     clip, _ = benchmark_clip(rig, None)
-    calls, outputs, poses = Recording(), Outputs(job).mark_unwritten(), []
+    calls, outputs, poses = CallList(), Outputs(job).mark_unwritten(), []
     for step in range(CYCLE):
         weights = crowd_morph_weights(rig, clip, instances, step) if job.targets and not morphs_rest else None
         poses.append(Pose.of(job, crowd_palettes(rig, clip, instances, step), weights))

@@ -14,7 +14,7 @@ from harness.character.reshape import thinned
 from skin_kernels import KernelUnavailable, create
 from skin_kernels.accuracy import TOLERANCE, vertex_errors
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, CallList
 
 if TYPE_CHECKING:  # It needs wgpu.
     from skin_kernels.wgpu.compute import WgpuComputeKernel
@@ -46,7 +46,7 @@ def _thread_seconds() -> tuple[list[float], list[float]]:
     kernel: WgpuComputeKernel
     with create("wgpu-compute", thinned(rig.mesh, _VERTICES), rig.skeleton.bones) as kernel:
         poses = [Pose.of(kernel.job, crowd_palettes(rig, clip, 1, step)) for step in range(CYCLE)]
-        calls = Recording()
+        calls = CallList()
         for turn, pose in enumerate(poses):
             kernel.record_skin(calls, pose, turn)
             kernel.device.record_end_of_step(calls, turn)

@@ -34,7 +34,7 @@ def examine(choice: GpuChoice) -> ExitStatus:
     status = ExitStatus.FINE
     with closing(KernelWorkers(prepared)) as workers:
         workers.start(case for case in prepared.plan.cases if case.spec and prepared.can_run(case))
-        for spec in prepared.entrants.specs:
+        for spec in prepared.kernels.specs:
             times = []
             problems: dict[str, list[str]] = {}
             for case in (case for case in prepared.plan.cases if case.spec == spec):

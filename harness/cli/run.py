@@ -21,7 +21,7 @@ from harness.plan.costs import expected_seconds
 from harness.plan.plans import idle_flags
 from harness.plan.request import misreadings, parse_request
 from harness.run.preparation import Preparation, load_workloads, prepare
-from harness.run.result_builder import Record, new_results
+from harness.run.result_builder import ResultBuilder, new_results
 from harness.run.runner import Runner
 from reports.results.schema import Results, Run
 from reports.wording.text import new_console, printable
@@ -61,7 +61,7 @@ def run_benchmarks(flags: RunFlags) -> ExitStatus:
         if flags.budget_ms is not None:
             results.skinbench.budget_ms = flags.budget_ms
         _print_notes(
-            [*idle_flags(prepared.request, prepared.entrants.specs), *prepared.inventory.notes], console
+            [*idle_flags(prepared.request, prepared.kernels.specs), *prepared.inventory.notes], console
         )
         if not results.skinbench.complete:
             console.print(_forecast(prepared))
@@ -102,13 +102,13 @@ def _forecast(prepared: Preparation) -> str:
 
 def _run(prepared: Preparation, results: Results, folder: Path, console: Console) -> ExitStatus:
     run = results.skinbench
-    runner = Runner(prepared, Record(results), folder)
+    runner = Runner(prepared, ResultBuilder(results), folder)
     saver = ResultSaver(results, folder)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         _measure(runner, saver)
     with uninterrupted():
-        run.complete = runner.groups_left() == 0
+        run.complete = runner.races_left() == 0
         saver.save()
         if not run.complete:
             print(
@@ -135,7 +135,7 @@ def _measure(runner: Runner, saver: ResultSaver) -> None:
     progress = Progress(*columns, console=new_console(stderr=True), auto_refresh=False, transient=True)
     locked_saves = 0
     with progress, closing(runner.tasks()) as tasks:
-        bar = progress.add_task("", total=runner.groups_left())
+        bar = progress.add_task("", total=runner.races_left())
         for name, done in tasks:
             try:
                 saver.save_if_due()

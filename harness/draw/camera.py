@@ -18,7 +18,7 @@ _SAMPLED_VERTICES, _SAMPLED_INSTANCES = 2_000, 4
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class CrowdGrid:
     """Instances stand in a square grid on the ground, `spacing` apart."""
 
     centre: Doubles  # Of the whole crowd.
@@ -42,12 +42,12 @@ def orbit(yaw: float, pitch: float) -> Doubles:
     return np.array([right, np.cross(back, right), back])
 
 
-def pass_views(layout: Layout, count: int) -> tuple[Floats, ...]:
+def pass_views(layout: CrowdGrid, count: int) -> tuple[Floats, ...]:
     """None is along an axis, where a flat model would vanish."""
     return tuple(layout.view(0.4 + number * math.pi / 4, 0.5) for number in range(count))
 
 
-def layout_for(mesh: Mesh, poses: Sequence[Floats], instances: int, features: Features = PLAIN) -> Layout:
+def layout_for(mesh: Mesh, poses: Sequence[Floats], instances: int, features: Features = PLAIN) -> CrowdGrid:
     """Fitted to the posed mesh, which may be nowhere near its bind pose. `poses` are palettes of a `Pose`."""
     sample = thinned(mesh, _SAMPLED_VERTICES)
     palettes = np.concatenate([own[:_SAMPLED_INSTANCES] for own in poses])
@@ -59,4 +59,4 @@ def layout_for(mesh: Mesh, poses: Sequence[Floats], instances: int, features: Fe
     grid = spacing * np.array([columns - 1, 0, (instances - 1) // columns])
     own_radius = np.linalg.norm(positions - (low + high) / 2, axis=-1).max()
     radius = 1.05 * float(own_radius + np.linalg.norm(grid) / 2)
-    return Layout((low + high + grid) / 2, radius or 1.0, columns, spacing)
+    return CrowdGrid((low + high + grid) / 2, radius or 1.0, columns, spacing)

@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.draw.camera import Layout
+from harness.draw.camera import CrowdGrid
 from skin_kernels import CpuKernel, Mesh
 from skin_kernels.arrays import Floats
 from skin_kernels.gpu.device import Device
@@ -15,7 +15,7 @@ from skin_kernels.gpu.kernel import Batch, GpuKernel
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 
 TILE = 128  # Pixels a side: the raster work is small, and the same for every kernel.
 
@@ -28,7 +28,7 @@ class Upload(StrEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class DrawJob:
     """One pass shaded by the normals and any tangents, and further passes that read positions only.
 
     Each pass has its own view and its own tile. Instance n stands at
@@ -37,7 +37,7 @@ class Scene:
 
     job: Job
     mesh: Mesh  # With triangles.
-    layout: Layout
+    layout: CrowdGrid
     views: tuple[Floats, ...]  # For each pass a (4, 4) matrix to clip space, whose depth runs from -1 to 1.
     batch: Batch = Batch.CROWD
 
@@ -59,7 +59,7 @@ class Frame(ABC):
     upload: Upload | None = None  # The one in use, for a CPU kernel.
 
     @abstractmethod
-    def record(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
         """One step, in the stages skin, upload and draw. The device's `record_end_of_step` follows.
 
         Any of the stages may be left out of a replay, so none relies on state that another has bound. A CPU
@@ -81,7 +81,7 @@ class Frame(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def shader_runs(self, calls: Recording) -> int | None:
+    def shader_runs(self, calls: CallList) -> int | None:
         """The vertex shader's invocations in a replay of one step's draw, where the driver counts them."""
         return None
 
@@ -93,14 +93,14 @@ class Renderer(ABC):
         self.device = device
 
     @abstractmethod
-    def of_gpu_kernel(self, scene: Scene, kernel: GpuKernel) -> Frame: ...
+    def of_gpu_kernel(self, scene: DrawJob, kernel: GpuKernel) -> Frame: ...
 
     @abstractmethod
-    def of_cpu_kernel(self, scene: Scene, kernel: CpuKernel, upload: Upload | None) -> Frame:
+    def of_cpu_kernel(self, scene: DrawJob, kernel: CpuKernel, upload: Upload | None) -> Frame:
         """With no `upload`: the ring where the device has one."""
 
     @abstractmethod
-    def of_fixed_vertices(self, scene: Scene, vertices: Outputs, previous: Outputs | None) -> Frame:
+    def of_fixed_vertices(self, scene: DrawJob, vertices: Outputs, previous: Outputs | None) -> Frame:
         """A frame that skins nothing. `previous` gives the last step's positions, for `motion`.
 
         Vertices of one instance are drawn for all, which is the floor. Those of a whole crowd are the reference.

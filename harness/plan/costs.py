@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from harness.case import Case
 from harness.plan.plans import Plan
 from harness.plan.sampling_plans import Sampling
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from skin_kernels.gpu.device import Adapter
 from skin_kernels.job import Job
 
@@ -82,13 +82,13 @@ def longest_step(case: Case, job: Job, sampling: Sampling, timeout: float) -> fl
 
 
 def expected_seconds(
-    plan: Plan, workloads: Workloads, adapters: Mapping[str, Adapter], timeout: float
+    plan: Plan, workloads: WorkloadSource, adapters: Mapping[str, Adapter], timeout: float
 ) -> float:
     """For the whole run, so that the user knows whether to wait."""
     sampling = plan.sampling
     workers: dict[str, int] = {}
     total = _OTHER_SECONDS
-    for group in plan.groups:
+    for group in plan.races:
         job = workloads.job_of(group[0])
         most_processes = 0
         for case in group:

@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.case import Case, ScenarioKind
 from harness.draw.apis import apis
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from reports.results.axis import AppliesTo, Axis, Value
 from reports.results.params import AXES, DEFAULTS, Params
 from skin_kernels.features import Feature, joined, parse_features
@@ -16,7 +16,9 @@ from skin_rigs.rig import triangles_of
 _USUAL = {axis.key: axis.usual for axis in AXES if axis.usual is not None}
 
 
-def cases_of(spec: KernelSpec, axes: Mapping[str, Sequence[Value]], workloads: Workloads) -> Iterator[Case]:
+def cases_of(
+    spec: KernelSpec, axes: Mapping[str, Sequence[Value]], workloads: WorkloadSource
+) -> Iterator[Case]:
     """One for each point of the product. Points that differ only in axes that do not apply give equal cases."""
     for values in itertools.product(*axes.values()):
         yield _case_at(_USUAL | dict(zip(axes, values, strict=True)), spec, workloads)
@@ -34,7 +36,7 @@ def applies(axis: Axis, spec: KernelSpec, scenario: str) -> bool:
             return axis.key in spec.options
 
 
-def why_not_applicable(case: Case, workloads: Workloads) -> str:
+def why_not_applicable(case: Case, workloads: WorkloadSource) -> str:
     spec, params = case.spec, case.params
     assert spec
     if params.scenario == ScenarioKind.READBACK and not spec.stores_output:
@@ -50,7 +52,7 @@ def why_not_applicable(case: Case, workloads: Workloads) -> str:
     return workloads.why_not(case.features)
 
 
-def _case_at(point: dict[str, Any], spec: KernelSpec, workloads: Workloads) -> Case:
+def _case_at(point: dict[str, Any], spec: KernelSpec, workloads: WorkloadSource) -> Case:
     scenario = point["scenario"]
     values = {axis.key: _recorded_value(axis, point, spec) for axis in AXES}
     size = values["vertices"] or workloads.default_size

@@ -8,7 +8,7 @@ from harness.case import Case
 from harness.character.workload import Workload
 from harness.plan import costs
 from harness.plan.sampling_plans import Sampling
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from reports.results.params import Params
 from reports.wording.units import duration, size_in_bytes
 from skin_kernels import KernelUnavailable
@@ -29,10 +29,12 @@ class StepTooSlow(KernelUnavailable):
         self.step_seconds = step_seconds
 
 
-class Admission:
+class Limits:
     """Each check raises `KernelUnavailable`, with the estimate and the remedy."""
 
-    def __init__(self, workloads: Workloads, sampling: Sampling, timeout: float, run_pilot: RunPilot) -> None:
+    def __init__(
+        self, workloads: WorkloadSource, sampling: Sampling, timeout: float, run_pilot: RunPilot
+    ) -> None:
         self._workloads = workloads
         self._sampling = sampling
         self._timeout = timeout
@@ -100,8 +102,8 @@ class Admission:
                 return 0.0
 
     @cached_property
-    def _built_in(self) -> Workloads:
-        return Workloads()
+    def _built_in(self) -> WorkloadSource:
+        return WorkloadSource()
 
     def _pilot_step(self, case: Case, size: int) -> float:
         params = Params(

@@ -13,7 +13,7 @@ from harness.plan.expansion import applies, cases_of, why_not_applicable
 from harness.plan.request import Request
 from harness.plan.sampling_plans import Sampling, sampling_for
 from harness.plan.suites import Sweep, sweeps_of, why_not_in_software, why_not_in_sweep
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from reports.results.axis import AppliesTo
 from reports.results.params import AXES, DEFAULT_API, FLOOR, Params
 from reports.results.schema import Unmeasured
@@ -42,12 +42,12 @@ class Plan:
         return {case.params.instances for case in self.cases}
 
     @cached_property
-    def groups(self) -> list[list[Case]]:
-        ordered = sorted(self.cases, key=lambda case: case.group)
-        return [list(group) for _, group in itertools.groupby(ordered, lambda case: case.group)]
+    def races(self) -> list[list[Case]]:
+        ordered = sorted(self.cases, key=lambda case: case.race_key)
+        return [list(group) for _, group in itertools.groupby(ordered, lambda case: case.race_key)]
 
 
-def check_request(request: Request, workloads: Workloads) -> None:
+def check_request(request: Request, workloads: WorkloadSource) -> None:
     """All that can be refused before the machine has been looked at."""
     if any(axis.applies_to is AppliesTo.BUILT_IN_CHARACTER and axis.key in request.axes for axis in AXES):
         workloads.check_reshaping()
@@ -58,7 +58,10 @@ def check_request(request: Request, workloads: Workloads) -> None:
 
 
 def make_plan(
-    request: Request, workloads: Workloads, kernels: Sequence[KernelSpec], adapters: Mapping[str, Adapter]
+    request: Request,
+    workloads: WorkloadSource,
+    kernels: Sequence[KernelSpec],
+    adapters: Mapping[str, Adapter],
 ) -> Plan:
     """`adapters` has the one in use for each API that works here."""
     sweeps = sweeps_of(request.suite, workloads) if request.suite else [Sweep(request.axes)]
@@ -80,7 +83,7 @@ def make_plan(
                 cases[case.params] = case
     if len(cases) + len(not_applicable) > MAX_CASES:
         raise InputError(_TOO_MANY)
-    floors = {case.params.job(FLOOR): case.size for case in cases.values() if case.is_draw}
+    floors = {case.params.race(FLOOR): case.size for case in cases.values() if case.is_draw}
     has_gpu = any(not adapter.is_software for adapter in adapters.values())
     return Plan(
         cases=[*cases.values(), *(Case(params, None, size) for params, size in floors.items())],

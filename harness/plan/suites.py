@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from harness.case import Case
 from harness.plan.request import Suite
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from reports.results.axis import Value
 from reports.results.params import DEFAULT_API
 from skin_kernels.cpu.cores import available_threads
@@ -27,24 +27,24 @@ class Sweep:
     slowest_baseline: float = math.inf  # In seconds a vertex. Slower ones are left out.
 
 
-def sweeps_of(suite: Suite, workloads: Workloads) -> list[Sweep]:
+def sweeps_of(suite: Suite, workloads: WorkloadSource) -> list[Sweep]:
     quick = list(_quick(workloads.default_size))
     return quick if suite is Suite.QUICK else [*quick, *_beyond_quick(workloads)]
 
 
 def why_not_in_sweep(sweep: Sweep, spec: KernelSpec) -> str:
-    if spec.is_baseline and spec.seconds_per_vertex > sweep.slowest_baseline:
+    if spec.is_naive and spec.seconds_per_vertex > sweep.slowest_baseline:
         return f"the suite times the slow baselines on its main jobs only; {_REMEDY}"
     return ""
 
 
-def why_not_in_software(suite: Suite, case: Case, workloads: Workloads) -> str:
+def why_not_in_software(suite: Suite, case: Case, workloads: WorkloadSource) -> str:
     """For a case that would run on a software renderer."""
     is_own_size = case.size == workloads.default_size or (
         case.params.vertices == workloads.true_vertices(workloads.default_size)
     )
     if suite is Suite.QUICK:
-        if case.spec and case.spec.is_baseline and case.api != DEFAULT_API:
+        if case.spec and case.spec.is_naive and case.api != DEFAULT_API:
             return (
                 f"on a software renderer the quick suite draws the baselines through one API only; {_REMEDY}"
             )
@@ -80,7 +80,7 @@ def _quick(own_size: int) -> Iterator[Sweep]:
     yield _all(scenario=["draw"], features=["game"])
 
 
-def _beyond_quick(workloads: Workloads) -> Iterator[Sweep]:
+def _beyond_quick(workloads: WorkloadSource) -> Iterator[Sweep]:
     """One axis at a time from the defaults, apart from vertices by passes, and the ways that need a crowd."""
     sizes = [workloads.default_size, 1_000, 10_000, 100_000, 1_000_000]
     yield _all(vertices=[3_000, 30_000, 300_000, 8_000_000])

@@ -30,7 +30,7 @@ _TRIAL_POSES = 32  # In which the bones must have dual quaternions.
 _LOSS_VERTEX_POSES = 200_000  # The loss from packing is the worst of about this many, in up to _TRIAL_POSES.
 
 
-class Workloads:
+class WorkloadSource:
     def __init__(self, model: Rig | None = None, clip: str | None = None) -> None:
         self.is_built_in = model is None
         self.rig = model or humanoid.build_humanoid()

@@ -13,11 +13,11 @@ import numpy as np
 from harness.case import Case
 from harness.character.workload import Workload
 from harness.machine.probe import probe_seconds
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from harness.run.shared_core import current_core, move_to
 from harness.verify.checking import Checking
 from reports.results.params import FLOOR, Params
-from reports.results.schema import Extra
+from reports.results.schema import Measurements
 from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.features import PLAIN
 from skin_kernels.job import BONE_SHAPE, Job
@@ -67,7 +67,7 @@ def load(spec: KernelSpec | None, api_names: Collection[str]) -> None:
         )
         floor = Case(params, None, _FIRST_DRAW_VERTICES)
         with suppress(KernelUnavailable):
-            VerifiedCase(floor, Workloads().workload(floor), Checking()).close()
+            VerifiedCase(floor, WorkloadSource().workload(floor), Checking()).close()
     gc.collect()
     gc.freeze()  # Otherwise a full collection of the libraries' objects could land in a sample.
 
@@ -94,7 +94,7 @@ def run_round(case: Case, seconds: float, core: int | None = None) -> ProbedRoun
     return ProbedRound(taken, math.sqrt(before * probe_seconds()), current_core())
 
 
-def conclude(case: Case, process: int, processor: str) -> Extra:
+def conclude(case: Case, process: int, processor: str) -> Measurements:
     try:
         return _open_cases[case].conclude(process, processor, _loading_seconds)
     finally:

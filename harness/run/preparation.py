@@ -10,8 +10,8 @@ from harness.machine.adapters import GpuChoice
 from harness.machine.inventory import Inventory, take_inventory
 from harness.plan.plans import Plan, check_request, make_plan
 from harness.plan.request import Request
-from harness.plan.workload_source import Workloads
-from harness.run.raced_kernels import Entrants, find_entrants
+from harness.plan.workload_source import WorkloadSource
+from harness.run.raced_kernels import RacedKernels, load_kernels
 from harness.verify.checking import Checking
 from skin_kernels import KernelUnavailable
 from skin_rigs import load
@@ -25,17 +25,17 @@ _CHECKING_AGAIN_SECONDS = 0.1
 @dataclass(frozen=True)
 class Preparation:
     request: Request
-    workloads: Workloads
-    entrants: Entrants
+    workloads: WorkloadSource
+    kernels: RacedKernels
     inventory: Inventory
     plan: Plan
 
     def can_run(self, case: Case) -> bool:
-        return case.params.kernel not in self.entrants.problems and case.api not in self.inventory.why_not
+        return case.params.kernel not in self.kernels.problems and case.api not in self.inventory.why_not
 
     def check_can_run(self, case: Case) -> None:
         """Raises `KernelUnavailable` or `WorkerFailed` if the case's kernel or API did not load."""
-        if problem := self.entrants.problems.get(case.params.kernel):
+        if problem := self.kernels.problems.get(case.params.kernel):
             raise type(problem)(str(problem))
         if case.api in self.inventory.why_not:
             raise KernelUnavailable(self.inventory.why_not[case.api])
@@ -48,15 +48,17 @@ class Preparation:
         return Checking(_CHECKING_FIRST_SECONDS if process == 0 else _CHECKING_AGAIN_SECONDS, evidence)
 
 
-def load_workloads(model: str | Path | None, clip: str | None, clips: Sequence[str | Path] = ()) -> Workloads:
+def load_workloads(
+    model: str | Path | None, clip: str | None, clips: Sequence[str | Path] = ()
+) -> WorkloadSource:
     if model is None and clips:
         raise InputError("--clips adds clips to your own character, so it needs --model")
-    return Workloads(None if model is None else load(model, clips).rig, clip)
+    return WorkloadSource(None if model is None else load(model, clips).rig, clip)
 
 
-def prepare(request: Request, workloads: Workloads, choice: GpuChoice) -> Preparation:
+def prepare(request: Request, workloads: WorkloadSource, choice: GpuChoice) -> Preparation:
     check_request(request, workloads)
-    entrants = find_entrants(request)
+    kernels = load_kernels(request)
     inventory = take_inventory(choice)
-    plan = make_plan(request, workloads, entrants.specs, inventory.in_use)
-    return Preparation(request, workloads, entrants, inventory, plan)
+    plan = make_plan(request, workloads, kernels.specs, inventory.in_use)
+    return Preparation(request, workloads, kernels, inventory, plan)

@@ -17,13 +17,13 @@ _LEAST_PATIENCE = 30.0  # Seconds. Loading is no case's work, so a short --timeo
 
 
 @dataclass(frozen=True)
-class Entrants:
+class RacedKernels:
     specs: list[KernelSpec]
     # By name, for the kernels that did not load: what skips or fails each of their cases.
     problems: Mapping[str, KernelUnavailable | WorkerFailed]
 
 
-def find_entrants(request: Request) -> Entrants:
+def load_kernels(request: Request) -> RacedKernels:
     """A file that is no kernel is bad input. An installed package's fault is not, unless the user named it."""
     specs = []
     problems: dict[str, KernelUnavailable | WorkerFailed] = {}
@@ -44,7 +44,7 @@ def find_entrants(request: Request) -> Entrants:
                 problems[name] = error
                 spec = KernelSpec(name, target="", features=EVERY_FEATURE)
             specs.append(replace(spec, name=name))
-    return Entrants(specs, problems)
+    return RacedKernels(specs, problems)
 
 
 def _spec_of(kernel: str, was_named: bool) -> KernelSpec:

@@ -14,9 +14,9 @@ from reports.results.schema import (
     FORMAT_VERSION,
     TIMING,
     Benchmark,
-    Extra,
     GpuRound,
     KernelFacts,
+    Measurements,
     Results,
     Run,
     Series,
@@ -37,8 +37,8 @@ def new_results(prepared: Preparation) -> Results:
         complete=False,
         timing=TIMING,
         kernels={
-            spec.name: KernelFacts(way=spec.way.value, api=spec.api, is_baseline=spec.is_baseline)
-            for spec in prepared.entrants.specs
+            spec.name: KernelFacts(way=spec.way.value, api=spec.api, is_naive=spec.is_naive)
+            for spec in prepared.kernels.specs
         },
         baseline=prepared.request.baseline,
         request=request,
@@ -50,7 +50,7 @@ def new_results(prepared: Preparation) -> Results:
     return Results(datetime=datetime.now(UTC).isoformat(timespec="seconds"), skinbench=run)
 
 
-class Record:
+class ResultBuilder:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.run = results.skinbench
@@ -65,7 +65,7 @@ class Record:
             return process not in self._timed[params].extra_info.sample_processes
         return params not in self._without_time
 
-    def add(self, params: Params, process: int, rounds: Sequence[ProbedRound], extra: Extra) -> None:
+    def add(self, params: Params, process: int, rounds: Sequence[ProbedRound], extra: Measurements) -> None:
         case = self._merged(params, extra)
         info = case.extra_info
         for number, probed in enumerate(rounds):
@@ -87,7 +87,7 @@ class Record:
                     )
                 )
 
-    def add_plain(self, params: Params, seconds: Sequence[float], extra: Extra) -> None:
+    def add_plain(self, params: Params, seconds: Sequence[float], extra: Measurements) -> None:
         """Samples from another timer, which has no rounds."""
         self._merged(params, extra).stats.data += seconds
 
@@ -106,7 +106,7 @@ class Record:
         self._take_time_from(params)
         self.run.failed.append(Unmeasured(params, reason))
 
-    def _merged(self, params: Params, extra: Extra) -> Benchmark:
+    def _merged(self, params: Params, extra: Measurements) -> Benchmark:
         if params not in self._timed:
             self._timed[params] = Benchmark(params=params, stats=Stats([]), extra_info=extra)
             self._list_of(params).append(self._timed[params])

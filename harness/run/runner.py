@@ -9,11 +9,11 @@ from harness.case import Case
 from harness.character.workload import Workload
 from harness.interrupts import uninterrupted
 from harness.machine.description import available_memory, busy_cores
-from harness.plan.limits import Admission, StepTooSlow
+from harness.plan.limits import Limits, StepTooSlow
 from harness.run import in_worker
 from harness.run.kernel_workers import KernelWorkers
 from harness.run.preparation import Preparation
-from harness.run.result_builder import Record
+from harness.run.result_builder import ResultBuilder
 from harness.run.side_measurements import add_side_measurements, conditions
 from harness.worker import WorkerFailed
 from skin_kernels import KernelUnavailable
@@ -24,7 +24,7 @@ _SHARED_MEMORY = 0.5  # Of what is available, the share that interleaved cases m
 class Runner:
     """The record is whole, and can be saved, between two tasks and after Ctrl-C."""
 
-    def __init__(self, prepared: Preparation, record: Record, folder: Path | None) -> None:
+    def __init__(self, prepared: Preparation, record: ResultBuilder, folder: Path | None) -> None:
         """A wrong kernel's arrays are saved in `folder`."""
         self._prepared = prepared
         self._plan = prepared.plan
@@ -32,16 +32,12 @@ class Runner:
         self._record = record
         self._folder = folder
         self._workers = KernelWorkers(prepared)
-        self._admission = Admission(
-            prepared.workloads, self._sampling, prepared.request.timeout, self._run_pilot
-        )
+        self._limits = Limits(prepared.workloads, self._sampling, prepared.request.timeout, self._run_pilot)
 
-    def groups_left(self) -> int:
+    def races_left(self) -> int:
         """Counted once for each process that they wait for."""
         processes = range(self._sampling.processes)
-        return sum(
-            bool(self._waiting(group, process)) for process in processes for group in self._plan.groups
-        )
+        return sum(bool(self._waiting(group, process)) for process in processes for group in self._plan.races)
 
     def tasks(self) -> Generator[tuple[str, int], None, None]:
         """Before each task: its name, and the count of groups done. What the record holds is not done again."""
@@ -56,7 +52,7 @@ class Runner:
                     self._workers.start(filter(self._prepared.can_run, waiting))
                     busy.append(busy_cores())
                     run.conditions = conditions(self._prepared.inventory, busy)
-                for group in self._plan.groups:
+                for group in self._plan.races:
                     if self._waiting(group, process):
                         yield group[0].params.describe(), done
                         while cases := self._waiting(group, process):
@@ -99,9 +95,9 @@ class Runner:
         for case in cases:
             with self._containing(case):
                 self._prepared.check_can_run(case)
-                needed = self._admission.check_memory(case, available)
+                needed = self._limits.check_memory(case, available)
                 if not self._record.is_timed(case.params):
-                    self._admission.check_forecast(case)
+                    self._limits.check_forecast(case)
                 if not together or filled + needed <= _SHARED_MEMORY * available:
                     together.append(case)
                     filled += needed
@@ -153,7 +149,7 @@ class Runner:
                 step_seconds = self._workers.open_case(case, workload, checking)
                 try:
                     if not self._record.is_timed(case.params):
-                        self._admission.check_step(case, step_seconds)
+                        self._limits.check_step(case, step_seconds)
                 except KernelUnavailable:
                     self._workers.call(in_worker.close_case, case)
                     raise

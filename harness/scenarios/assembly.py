@@ -18,7 +18,7 @@ from harness.verify.moving_poses import MovingPoses
 from skin_kernels import CpuKernel
 from skin_kernels.gpu.kernel import Batch, GpuKernel
 from skin_kernels.registry import build
-from skin_kernels.replay.call_list import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, CallList
 
 _CACHE_LINE = 64
 
@@ -50,15 +50,15 @@ def scenario_for(
     return draw
 
 
-def recorded(scenario: Scenario, poses: MovingPoses) -> Recording:
-    calls = Recording()
+def recorded(scenario: Scenario, poses: MovingPoses) -> CallList:
+    calls = CallList()
     for turn in range(CYCLE if scenario.device else POSES):
         scenario.record(calls, poses.record_nudge(calls, turn), turn)
         calls.end_step()
     return calls
 
 
-def sampler_for(case: Case, scenario: Scenario, calls: Recording) -> Sampler:
+def sampler_for(case: Case, scenario: Scenario, calls: CallList) -> Sampler:
     if scenario.device and scenario.is_pipelined:
         return PipelineSampler(calls, scenario.device, scenario.host_stages)
     return ColdSampler(calls, evictor()) if case.params.cache == "cold" else Sampler(calls, scenario.device)

@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.character.workload import Workload
 from harness.draw.camera import layout_for, pass_views
-from harness.draw.renderer import Image, Renderer, Scene, Upload
+from harness.draw.renderer import DrawJob, Image, Renderer, Upload
 from harness.scenarios.scenario import Scenario
 from harness.verify.image_check import check_image, check_not_empty
 from skin_kernels import CpuKernel
@@ -18,15 +18,15 @@ from skin_kernels.outputs import Outputs
 from skin_kernels.packed import pack_directions
 from skin_kernels.pose import Pose
 from skin_kernels.reference import reference_outputs
-from skin_kernels.replay.call_list import Recording, Stage
+from skin_kernels.replay.call_list import CallList, Stage
 
 
-def scene_for(workload: Workload, passes: int, batch: Batch) -> Scene:
+def scene_for(workload: Workload, passes: int, batch: Batch) -> DrawJob:
     job = workload.job
     layout = layout_for(
         workload.mesh, [pose.palettes for pose in workload.poses], job.instances, job.features
     )
-    return Scene(job, workload.mesh, layout, pass_views(layout, passes), batch)
+    return DrawJob(job, workload.mesh, layout, pass_views(layout, passes), batch)
 
 
 class Draw(Scenario):
@@ -36,7 +36,7 @@ class Draw(Scenario):
     def __init__(
         self,
         renderer: Renderer,
-        scene: Scene,
+        scene: DrawJob,
         skinner: CpuKernel | GpuKernel | tuple[Pose, ...],
         upload: Upload | None = None,
     ) -> None:
@@ -53,7 +53,7 @@ class Draw(Scenario):
         else:
             self.frame = renderer.of_gpu_kernel(scene, skinner)
 
-    def record(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
         self.frame.record(calls, pose, turn)
         self.device.record_end_of_step(calls, turn)
 
@@ -73,7 +73,7 @@ class Draw(Scenario):
 
     def image_of(self, vertices: Outputs, previous: Outputs | None, pose: Pose) -> Image:
         with closing(self._renderer.of_fixed_vertices(self._scene, vertices, previous)) as frame:
-            calls = Recording()
+            calls = CallList()
             frame.record(calls, pose, 0)
             self.device.record_end_of_step(calls, 0)
             calls.end_step()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT, Device
-from skin_kernels.replay.call_list import CYCLE, Recording, Stage, Times
+from skin_kernels.replay.call_list import CYCLE, CallList, Stage, Times
 
 SAMPLE_SECONDS = 0.002
 GPU_SAMPLE_SECONDS = 0.005  # Longer, since a driver may hand out its work in bursts.
@@ -52,7 +52,7 @@ class Round:
 class Sampler:
     """For steps that are complete when they end."""
 
-    def __init__(self, calls: Recording, device: Device | None = None) -> None:
+    def __init__(self, calls: CallList, device: Device | None = None) -> None:
         self._calls, self._device = calls, device
         self._is_on_gpu = bool(device and not device.adapter.is_software)
         self._sample_seconds = GPU_SAMPLE_SECONDS if device else SAMPLE_SECONDS
@@ -120,7 +120,7 @@ class Sampler:
 class ColdSampler(Sampler):
     """Each sample is one step, after `evict`, which is not timed."""
 
-    def __init__(self, calls: Recording, evict: Callable[[], object]) -> None:
+    def __init__(self, calls: CallList, evict: Callable[[], object]) -> None:
         super().__init__(calls)
         self._evict = evict
 
@@ -137,7 +137,7 @@ class PipelineSampler(Sampler):
 
     _device: Device
 
-    def __init__(self, calls: Recording, device: Device, host_stages: Collection[Stage] = ()) -> None:
+    def __init__(self, calls: CallList, device: Device, host_stages: Collection[Stage] = ()) -> None:
         """The GPU is timed without `host_stages`, since its timer also counts the time that it stands idle."""
         super().__init__(calls, device)
         self._host_stages = host_stages
@@ -183,7 +183,7 @@ class PipelineSampler(Sampler):
 def copy_seconds(device: Device, size: int, samples: int) -> list[float]:
     """Seconds for one copy of `size` bytes between two of the GPU's buffers, timed as a kernel's step is."""
     with device.copying(size) as record_copy:
-        calls = Recording()
+        calls = CallList()
         for turn in range(CYCLE):
             with calls.stage(Stage.SKIN):
                 record_copy(calls)

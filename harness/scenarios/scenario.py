@@ -8,7 +8,7 @@ from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording, Stage
+from skin_kernels.replay.call_list import CallList, Stage
 
 
 class Scenario(ABC):
@@ -19,7 +19,7 @@ class Scenario(ABC):
     host_stages: tuple[Stage, ...] = ()  # Those of a pipelined step that give the GPU nothing to do.
 
     @abstractmethod
-    def record(self, calls: Recording, pose: Pose, turn: int) -> None: ...
+    def record(self, calls: CallList, pose: Pose, turn: int) -> None: ...
 
     @abstractmethod
     def outputs(self, turn: int) -> Outputs:
@@ -40,7 +40,7 @@ class InHostMemory(Scenario):
         self._kernel = kernel
         self._outputs = Outputs(job)
 
-    def record(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
         with calls.stage(Stage.SKIN):
             self._kernel.record_skin(calls, pose, self._outputs)
 
@@ -61,7 +61,7 @@ class OnDevice(Scenario):
         self._kernel = kernel
         self.device = kernel.device
 
-    def record(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
         with calls.stage(Stage.SKIN):
             self._kernel.record_skin(calls, pose, turn)
         self.device.record_end_of_step(calls, turn)
@@ -83,7 +83,7 @@ class ReadBack(Scenario):
         self.device = kernel.device
         self._host = Outputs(kernel.job)
 
-    def record(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
         with calls.stage(Stage.SKIN):
             self._kernel.record_skin(calls, pose, turn)
         with calls.stage(Stage.READBACK):

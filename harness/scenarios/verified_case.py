@@ -17,7 +17,7 @@ from harness.scenarios.sampling import Round
 from harness.verify.checking import Checking
 from harness.verify.moving_poses import MovingPoses
 from harness.verify.verifier import Verifier
-from reports.results.schema import Device, Extra, Profile
+from reports.results.schema import Device, Measurements, Profile
 from skin_kernels import CpuKernel
 from skin_kernels.kernel import Choices
 from skin_kernels.replay.call_list import Stage
@@ -84,7 +84,7 @@ class VerifiedCase:
         self.scenario.finish()
         self._verify(self._verifier.check)
 
-    def conclude(self, process: int, processor: str, loading: float | None = None) -> Extra:
+    def conclude(self, process: int, processor: str, loading: float | None = None) -> Measurements:
         """Check further, since a kernel may go wrong with time, and tell all but the samples."""
         self.check_last_step()
         repeats = max(1, min(_MOST_REPEATS, int(_DETAIL_SECONDS / self.step_seconds)))
@@ -168,7 +168,7 @@ class VerifiedCase:
         job = self._workload.job
         return runs / (job.vertices * job.instances * self._case.params.passes)
 
-    def _description(self, processor: str) -> Extra:
+    def _description(self, processor: str) -> Measurements:
         spec, kernel, job, scenario = self._case.spec, self.kernel, self._workload.job, self.scenario
         gpu = None
         if scenario.device:
@@ -178,7 +178,7 @@ class VerifiedCase:
             )
         choices = kernel.choices_made() if kernel else Choices()
         upload = scenario.frame.upload if isinstance(scenario, Draw) else None
-        return Extra(
+        return Measurements(
             device=gpu if gpu and not isinstance(kernel, CpuKernel) else Device(processor, "cpu"),
             drawn_on=gpu if isinstance(scenario, Draw) else None,
             error=self._verifier.worst_error,

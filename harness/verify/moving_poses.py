@@ -11,7 +11,7 @@ from skin_kernels.compiling import cached
 from skin_kernels.features import Feature
 from skin_kernels.pose import Pose
 from skin_kernels.reference import reference_outputs
-from skin_kernels.replay.call_list import Recording, Stage
+from skin_kernels.replay.call_list import CallList, Stage
 
 _REACH = 0.02  # Of the character's size: far past the tolerance, and too little to change a frame's cost.
 _GOLDEN = 0.6180339887498949  # Its multiples never meet.
@@ -40,7 +40,7 @@ class MovingPoses:
         self._sequence = np.array([0.0, reach])
         self.nudges = np.zeros(len(self.given), np.float32)  # What was last added to each pose.
 
-    def record_nudge(self, calls: Recording, turn: int) -> Pose:
+    def record_nudge(self, calls: CallList, turn: int) -> Pose:
         """Start a step, and give its pose."""
         number = turn % len(self.given)
         pose = self.given[number]

@@ -14,13 +14,13 @@ from harness.draw.camera import layout_for, orbit
 from harness.draw.gl.renderer import source_of
 from harness.draw.gl.sources import Source
 from harness.draw.gl.uploads import uploaded
-from harness.draw.renderer import Scene
+from harness.draw.renderer import DrawJob
 from harness.viewer.textures import texture_of
 from skin_kernels import CpuKernel, create
 from skin_kernels.arrays import Floats
 from skin_kernels.features import PLAIN, Feature, Features
 from skin_kernels.gl.api import check_errors, gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.device import GlDevice
 from skin_kernels.gl.glsl import shader
@@ -31,7 +31,7 @@ from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.registry import spec_of
-from skin_kernels.replay.call_list import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, CallList
 from skin_rigs import Character
 from skin_rigs.morphing import morphed
 from skin_rigs.rig import Clip, Rig
@@ -108,7 +108,7 @@ class Picture:
         self._owned.close()
 
     def _source_for(self, api: str | None) -> Source:
-        scene = Scene(self._job, self._rig.mesh, self._layout, views=())
+        scene = DrawJob(self._job, self._rig.mesh, self._layout, views=())
         if api == self._device.adapter.api:
             return source_of(scene, cast(GpuKernel, self._kernel))
         if isinstance(self._kernel, CpuKernel):
@@ -117,15 +117,15 @@ class Picture:
         self._is_read = True
         return uploaded(scene, self._record_reading)
 
-    def _record_reading(self, calls: Recording, pose: Pose, outputs: Outputs) -> None:
+    def _record_reading(self, calls: CallList, pose: Pose, outputs: Outputs) -> None:
         calls.call_python(partial(self._kernel.read, out=outputs.arrays))
 
-    def _recorded_frames(self) -> Recording:
-        objects, mesh, calls = self._source.objects, self._rig.mesh, Recording()
+    def _recorded_frames(self) -> CallList:
+        objects, mesh, calls = self._source.objects, self._rig.mesh, CallList()
         assert mesh.texcoords is not None
         texcoords = objects.buffer_texture(objects.buffer(mesh.texcoords), gl.GL_RG32F, mesh.vertices)
         texture = cache(partial(texture_of, objects))
-        record = Recorder(calls)
+        record = GlCalls(calls)
         for turn in range(CYCLE):
             self._source.record_vertices(calls, self._pose, turn)
             record.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffer)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.results.params import Params
 
 Basis = Literal[
@@ -21,7 +21,7 @@ _ROUNDING = 1e-9
 class Budget:
     characters: int
     basis: Basis
-    reading: Reading  # Of the kernel that fits the most, at the measured crowd that the count rests on.
+    reading: TimedCase  # Of the kernel that fits the most, at the measured crowd that the count rests on.
 
 
 def budget(readings: Readings, job: Params) -> Budget | None:
@@ -34,7 +34,7 @@ def budget(readings: Readings, job: Params) -> Budget | None:
     return max((_of_kernel(own, seconds) for own in crowds.values()), key=_merit, default=None)
 
 
-def _of_kernel(crowds: list[Reading], seconds: float) -> Budget:
+def _of_kernel(crowds: list[TimedCase], seconds: float) -> Budget:
     """From one kernel's readings, smallest crowd first."""
     overrun = next((index for index, reading in enumerate(crowds) if reading.seconds() > seconds), None)
     if overrun is None:
@@ -53,4 +53,4 @@ def _of_kernel(crowds: list[Reading], seconds: float) -> Budget:
 def _merit(found: Budget) -> tuple[float, ...]:
     reading = found.reading
     fitting = 0 if found.basis == "smallest-overruns" else found.characters
-    return fitting, -reading.params.instances, not reading.is_baseline, -reading.seconds()
+    return fitting, -reading.params.instances, not reading.is_naive, -reading.seconds()

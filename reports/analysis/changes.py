@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from reports.analysis.drift import levelled
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.analysis.statistics import Ratio, difference, logarithms, ratio_of
 from reports.results.params import Params
 
@@ -23,8 +23,8 @@ Outcome = Literal["same", "slower", "faster", "inconclusive"]
 class Change:
     """New time over old, with an interval that holds together with those of all the other cases."""
 
-    old: Reading
-    new: Reading
+    old: TimedCase
+    new: TimedCase
     ratio: float  # Of the two medians, with no allowance for drift.
     raw_low: float
     raw_high: float
@@ -45,7 +45,7 @@ class Change:
         return self.drifted and self.verdict == "inconclusive"
 
 
-def change_between(old: Reading, new: Reading, cases: int, *, level: bool) -> Change:
+def change_between(old: TimedCase, new: TimedCase, cases: int, *, level: bool) -> Change:
     """With `level`, the interval also covers every ratio that the machine's drift could be hiding."""
     raw = raw_ratio(old, new, cases)
     low, high, drifted = raw.low, raw.high, False
@@ -57,7 +57,7 @@ def change_between(old: Reading, new: Reading, cases: int, *, level: bool) -> Ch
     return Change(old, new, raw.value, raw.low, raw.high, low, high, drifted)
 
 
-def raw_ratio(old: Reading, new: Reading, cases: int = 1) -> Ratio:
+def raw_ratio(old: TimedCase, new: TimedCase, cases: int = 1) -> Ratio:
     """The ratio of the medians of two cases that shared no rounds."""
     of_medians = new.seconds() / old.seconds()
     of_rounds = ratio_of(difference(logarithms(new.rounds()), logarithms(old.rounds())), cases)
@@ -66,7 +66,7 @@ def raw_ratio(old: Reading, new: Reading, cases: int = 1) -> Ratio:
     return Ratio(of_medians, of_rounds.low * min(shift, 1), of_rounds.high * max(shift, 1))
 
 
-def paired(old: Readings, new: Readings) -> list[tuple[Reading, Reading]]:
+def paired(old: Readings, new: Readings) -> list[tuple[TimedCase, TimedCase]]:
     """The cases that both runs timed. An upload that one run named pairs with a default that used it."""
     by_params = {reading.params: reading for reading in new.all}
     by_method = {_as_done(reading): reading for reading in new.all}
@@ -74,7 +74,7 @@ def paired(old: Readings, new: Readings) -> list[tuple[Reading, Reading]]:
     return [(before, after) for before, after in matches if after]
 
 
-def spellings(reading: Reading) -> list[Params]:
+def spellings(reading: TimedCase) -> list[Params]:
     """The params under which another run may list this case, though it has no time there."""
     found = [reading.params, _as_done(reading)]
     if reading.upload == _USUAL_UPLOAD:
@@ -82,7 +82,7 @@ def spellings(reading: Reading) -> list[Params]:
     return found
 
 
-def _as_done(reading: Reading) -> Params:
+def _as_done(reading: TimedCase) -> Params:
     return replace(reading.params, upload=reading.upload)
 
 

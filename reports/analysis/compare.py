@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from reports.analysis.changes import Change, change_between, paired, spellings
 from reports.analysis.machines import same_probe
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.results.older_files import slow_step
 from reports.results.params import Params
 from reports.results.result_file import ResultFileError
@@ -18,7 +18,7 @@ _LONE_STEP_NOISE = 1.25
 class Loss:
     """A case that was asked for and got no time, where `timed` is what it is held against."""
 
-    timed: Reading
+    timed: TimedCase
     case: Unmeasured
 
     def is_within_noise(self, percent: float) -> bool:

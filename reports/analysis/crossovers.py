@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reports.analysis.ranking import is_faster, winners
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.results.params import Params
 from reports.results.schema import Way
 
@@ -64,7 +64,7 @@ def _crossover(readings: Readings, job: Params, axis: Axis, contest: Contest) ->
 
 def _races(
     readings: Readings, job: Params, axis: Axis, contest: Contest
-) -> dict[int, tuple[Reading, Reading]]:
+) -> dict[int, tuple[TimedCase, TimedCase]]:
     """The best challenger and the best holder at each value."""
     races = {}
     for other in readings.along(job, axis):

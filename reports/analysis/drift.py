@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reports.analysis.readings import Reading
+from reports.analysis.readings import TimedCase
 from reports.analysis.statistics import Mean, Rounds, difference, logarithms, round_medians
 
 _ANY_SENSITIVITY = (0.0, 2.0)  # From a kernel that ignores the drift to one that feels it twice as much.
@@ -24,7 +24,7 @@ class Levelled:
     probe: float  # The logarithm of the probe's own ratio.
 
 
-def levelled(old: Reading, new: Reading) -> Levelled | None:
+def levelled(old: TimedCase, new: TimedCase) -> Levelled | None:
     """Kernels feel a drift unequally, so each case's sensitivity is fitted to its own rounds."""
     if not (old.case.extra_info.probe_seconds and new.case.extra_info.probe_seconds):
         return None
@@ -37,7 +37,7 @@ def levelled(old: Reading, new: Reading) -> Levelled | None:
     return Levelled(change, min(ends), max(ends), probe)
 
 
-def _probe(reading: Reading) -> Rounds:
+def _probe(reading: TimedCase) -> Rounds:
     extra = reading.case.extra_info
     return logarithms(round_medians(extra.probe_seconds, extra.sample_processes, extra.sample_rounds))
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reports.analysis.changes import raw_ratio
 from reports.analysis.ranking import best_by_way
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.analysis.statistics import Ratio
 from reports.results.params import Params
 
@@ -25,8 +25,8 @@ _USUAL: dict[Setting, tuple[str, ...]] = {
 class Effect:
     """One kernel with the setting, and without it where that was measured."""
 
-    changed: Reading
-    usual: Reading | None
+    changed: TimedCase
+    usual: TimedCase | None
 
     @property
     def ratio(self) -> Ratio | None:

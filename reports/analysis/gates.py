@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reports.analysis.changes import SAME_WITHIN
 from reports.analysis.compare import Comparison, Loss
 from reports.analysis.ranking import ratio, reference_of
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.analysis.statistics import Ratio
 from reports.results.params import Params
 
@@ -47,8 +47,8 @@ class Findings:
 class Race:
     """A kernel against the baseline, in the rounds that they shared."""
 
-    reading: Reading
-    baseline: Reading
+    reading: TimedCase
+    baseline: TimedCase
     ratio: Ratio
 
 
@@ -97,14 +97,14 @@ def judge_races(readings: Readings, percent: float) -> Findings:
 
 def _losses_to_baseline(readings: Readings) -> list[Loss]:
     run = readings.run
-    timed = {one.params.job(): one for one in readings.all if one.params.kernel == run.baseline}
+    timed = {one.params.race(): one for one in readings.all if one.params.kernel == run.baseline}
     # A kernel of the baseline's own kind that does not apply has lost a feature. Others just differ.
     kind = readings.facts(run.baseline or "")
     declined = [case for case in run.not_applicable if readings.facts(case.params.kernel) == kind]
     return [
-        Loss(timed[case.params.job()], case)
+        Loss(timed[case.params.race()], case)
         for case in (*run.failed, *run.skipped, *declined)
-        if case.params.job() in timed and case.params.kernel != run.baseline
+        if case.params.race() in timed and case.params.kernel != run.baseline
     ]
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from reports.analysis.readings import Metric, Reading, Readings
+from reports.analysis.readings import Metric, Readings, TimedCase
 from reports.analysis.statistics import Ratio, logarithms, paired_difference, ratio_of
 from reports.results.schema import WAYS, Way
 
@@ -29,18 +29,18 @@ class Excess:
 class Choice:
     """The ways that lead a job, each by its best kernel."""
 
-    chosen: list[Reading]  # Several where nothing tells them apart.
-    level: list[Reading]  # As fast as the chosen, but they spend more of `tie_break`.
+    chosen: list[TimedCase]  # Several where nothing tells them apart.
+    level: list[TimedCase]  # As fast as the chosen, but they spend more of `tie_break`.
     tie_break: TieBreak | None
 
 
-def ratio(reading: Reading, to: Reading, metric: Metric = "wall", comparisons: int = 1) -> Ratio:
+def ratio(reading: TimedCase, to: TimedCase, metric: Metric = "wall", comparisons: int = 1) -> Ratio:
     """One kernel's time over another's, from the rounds that they shared."""
     gap = paired_difference(logarithms(reading.rounds(metric)), logarithms(to.rounds(metric)))
     return ratio_of(gap, comparisons)
 
 
-def above_floor(reading: Reading, metric: Metric = "wall") -> Excess | None:
+def above_floor(reading: TimedCase, metric: Metric = "wall") -> Excess | None:
     floor = reading.floor
     if not (floor and floor.rounds(metric) and reading.rounds(metric)):
         return None
@@ -55,7 +55,7 @@ def above_floor(reading: Reading, metric: Metric = "wall") -> Excess | None:
     return Excess(seconds, is_noise, at_most=own_is_bound)
 
 
-def is_faster(a: Reading, b: Reading, metric: Metric = "wall") -> bool:
+def is_faster(a: TimedCase, b: TimedCase, metric: Metric = "wall") -> bool:
     """By more than the noise of the rounds that the two shared, and by enough to matter."""
     if not (a.rounds(metric) and b.rounds(metric)):
         return False
@@ -68,13 +68,13 @@ def is_faster(a: Reading, b: Reading, metric: Metric = "wall") -> bool:
     return slower.low > 1 and slower.value - 1 > max(_NEGLIGIBLE * share_of_step, _NEGLIGIBLE_IN_FRAME)
 
 
-def winners(readings: Sequence[Reading]) -> list[Reading]:
+def winners(readings: Sequence[TimedCase]) -> list[TimedCase]:
     """The fastest that can win, then those that tie with it. A baseline must win outright."""
     leaders = _unbeaten([reading for reading in readings if reading.can_win], "wall")
-    return [reading for reading in leaders if not reading.is_baseline] or leaders
+    return [reading for reading in leaders if not reading.is_naive] or leaders
 
 
-def best_by_way(readings: Sequence[Reading]) -> dict[Way, Reading]:
+def best_by_way(readings: Sequence[TimedCase]) -> dict[Way, TimedCase]:
     """Also for a way that cannot win, though a real GPU's kernel goes before a software renderer's."""
     best = {}
     for way in WAYS:
@@ -86,13 +86,13 @@ def best_by_way(readings: Sequence[Reading]) -> dict[Way, Reading]:
     return best
 
 
-def level_with(best: Reading, readings: Sequence[Reading]) -> list[Reading]:
+def level_with(best: TimedCase, readings: Sequence[TimedCase]) -> list[TimedCase]:
     """The other kernels of its way that are as fast, and spend no more CPU time."""
     tied = winners([reading for reading in readings if reading.way == best.way])
     return [other for other in tied if other is not best and not is_faster(best, other, "caller")]
 
 
-def choice(readings: Sequence[Reading]) -> Choice | None:
+def choice(readings: Sequence[TimedCase]) -> Choice | None:
     """The shortest step wins. Of equals, the one that spends the least CPU time, GPU time, then memory."""
     tied = winners(list(best_by_way(readings).values()))
     if not tied:
@@ -105,9 +105,9 @@ def choice(readings: Sequence[Reading]) -> Choice | None:
     return Choice(chosen, [reading for reading in tied if reading not in chosen], tie_break)
 
 
-def reference_of(readings: Readings, reading: Reading) -> Reading:
+def reference_of(readings: Readings, reading: TimedCase) -> TimedCase:
     """What a kernel's time is relative to: the user's baseline in that job, or else the winner."""
-    rivals = readings.jobs.get(reading.params.job(), [reading])
+    rivals = readings.jobs.get(reading.params.race(), [reading])
     named = [rival for rival in rivals if rival.params.kernel == readings.run.baseline]
     alike = [
         rival for rival in named if replace(rival.params, kernel=reading.params.kernel) == reading.params
@@ -115,7 +115,7 @@ def reference_of(readings: Readings, reading: Reading) -> Reading:
     return (alike or named or winners(rivals) or rivals)[0]
 
 
-def _unbeaten(readings: Sequence[Reading], metric: Metric) -> list[Reading]:
+def _unbeaten(readings: Sequence[TimedCase], metric: Metric) -> list[TimedCase]:
     """Fastest first. Nothing is dropped by a metric that some of them lack."""
     if not all(reading.rounds(metric) for reading in readings):
         return list(readings)
@@ -123,7 +123,7 @@ def _unbeaten(readings: Sequence[Reading], metric: Metric) -> list[Reading]:
     return ranked[:1] + [other for other in ranked[1:] if not is_faster(ranked[0], other, metric)]
 
 
-def _spending_least(readings: list[Reading], resource: TieBreak) -> list[Reading]:
+def _spending_least(readings: list[TimedCase], resource: TieBreak) -> list[TimedCase]:
     if resource == "cpu":
         return _unbeaten(readings, "caller")
     if resource == "gpu":

@@ -26,11 +26,11 @@ class GpuTime:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class TimedCase:
     case: Benchmark
     facts: KernelFacts
     on_software: bool  # A software renderer did the skinning or the drawing.
-    floor: "Reading | None" = None  # The unskinned draw of the same job, through the same API.
+    floor: "TimedCase | None" = None  # The unskinned draw of the same job, through the same API.
 
     @property
     def params(self) -> Params:
@@ -45,8 +45,8 @@ class Reading:
         return self.facts.way
 
     @property
-    def is_baseline(self) -> bool:
-        return self.facts.is_baseline
+    def is_naive(self) -> bool:
+        return self.facts.is_naive
 
     @property
     def is_floor(self) -> bool:
@@ -164,13 +164,13 @@ class Readings:
         self.run = results.skinbench
         self._examples = {case.params.kernel: case for case in results.benchmarks}
         self._sweeps: dict[tuple[str, ...], dict[tuple[object, ...], list[Params]]] = {}
-        self.floors = {case.params.job(): self._reading(case, None) for case in self.run.floors}
-        timed = (self._reading(case, self.floors.get(case.params.job())) for case in results.benchmarks)
+        self.floors = {case.params.race(): self._reading(case, None) for case in self.run.floors}
+        timed = (self._reading(case, self.floors.get(case.params.race())) for case in results.benchmarks)
         self.all = sorted(timed, key=lambda reading: (_order(reading.params), reading.time.median))
         by_job = defaultdict(list)
         for reading in self.all:
-            by_job[reading.params.job()].append(reading)
-        self.jobs: dict[Params, list[Reading]] = dict(by_job)  # Each fastest first.
+            by_job[reading.params.race()].append(reading)
+        self.jobs: dict[Params, list[TimedCase]] = dict(by_job)  # Each fastest first.
 
     @property
     def scenarios(self) -> list[str]:
@@ -196,7 +196,7 @@ class Readings:
                 self._sweeps[axes][_apart_from(other, axes)].append(other)
         return list(self._sweeps[axes].get(_apart_from(job, axes), ()))
 
-    def _reading(self, case: Benchmark, floor: Reading | None) -> Reading:
+    def _reading(self, case: Benchmark, floor: TimedCase | None) -> TimedCase:
         extra, machine = case.extra_info, self.run.machine
         kinds = {extra.device.kind}
         if extra.drawn_on:
@@ -204,7 +204,7 @@ class Readings:
         elif case.params.scenario == "draw":
             graphics = machine.other_apis.get(case.params.api, machine.graphics)
             kinds.add(graphics.kind if graphics else "cpu")
-        return Reading(case, self.facts(case.params.kernel), "software" in kinds, floor)
+        return TimedCase(case, self.facts(case.params.kernel), "software" in kinds, floor)
 
 
 def _apart_from(job: Params, axes: tuple[str, ...]) -> tuple[object, ...]:

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 
 
-def bandwidth(reading: Reading) -> float | None:
+def bandwidth(reading: TimedCase) -> float | None:
     """Bytes a second as the kernel declares them, for a step that does nothing but skin."""
     if reading.params.scenario != "skin":
         return None
     return reading.case.extra_info.bytes_moved / reading.seconds()
 
 
-def unavoidable_bytes(reading: Reading) -> float:
+def unavoidable_bytes(reading: TimedCase) -> float:
     """The step's traffic that a copy is a fair measure of."""
     extra = reading.case.extra_info
     written = min(reading.memory_bytes, extra.bytes_moved)
@@ -23,28 +23,28 @@ def unavoidable_bytes(reading: Reading) -> float:
     return written + read / reading.params.instances  # After the first instance the mesh may be in cache.
 
 
-def limit(readings: Readings, reading: Reading) -> float | None:
+def limit(readings: Readings, reading: TimedCase) -> float | None:
     """Bytes a second: the best copy of the step's own size, or the best kernel in that job if it was faster."""
     if reading.params.scenario != "skin" or not (copy := _copy_rate(readings, reading)):
         return None
     peers = [
         other
-        for other in readings.jobs.get(reading.params.job(), [reading])
+        for other in readings.jobs.get(reading.params.race(), [reading])
         if other.case.extra_info.device == reading.case.extra_info.device and other.cores <= reading.cores
     ]
     return max(copy, *map(_rate, peers))
 
 
-def share(readings: Readings, reading: Reading) -> float | None:
+def share(readings: Readings, reading: TimedCase) -> float | None:
     most = limit(readings, reading)
     return _rate(reading) / most if most else None
 
 
-def _rate(reading: Reading) -> float:
+def _rate(reading: TimedCase) -> float:
     return unavoidable_bytes(reading) / reading.seconds()
 
 
-def _copy_rate(readings: Readings, reading: Reading) -> float | None:
+def _copy_rate(readings: Readings, reading: TimedCase) -> float | None:
     """On the kernel's device and API, and on one thread if the kernel has only one."""
     copies = [
         copy

@@ -40,6 +40,6 @@ def print_gate(findings: Findings, percent: float | None, console: Console) -> N
 def _print_by_job(console: Console, rows: Iterable[tuple[Params, dict[str, str]]]) -> None:
     by_job = defaultdict(list)
     for params, row in rows:
-        by_job[params.job()].append(row)
+        by_job[params.race()].append(row)
     for job, own in by_job.items():
         print_table(console, job.describe(), own)

@@ -37,7 +37,7 @@ Block = Table | BarChart | LineChart | Sentences
 
 
 @dataclass(frozen=True)
-class Part:
+class Section:
     title: str
     summary: str
     blocks: list[Block] = field(default_factory=list)
@@ -51,7 +51,7 @@ class Part:
         return terms_in(block for block in self.blocks if isinstance(block, Table))
 
 
-def run_parts(readings: Readings, verdicts: list[Verdict], looks: Looks) -> list[Part]:
+def run_parts(readings: Readings, verdicts: list[Verdict], looks: Looks) -> list[Section]:
     run = readings.run
     findings = (Sentences(verdict.title, _findings(verdict)) for verdict in verdicts)
     parts = [_part("More findings", "What the verdict rests on, and the answers for other jobs.", *findings)]
@@ -74,7 +74,7 @@ def run_parts(readings: Readings, verdicts: list[Verdict], looks: Looks) -> list
     return [part for part in parts if part.blocks]
 
 
-def fleet_parts(fleet: Fleet, standings: list[Standing], looks: Looks) -> list[Part]:
+def fleet_parts(fleet: Fleet, standings: list[Standing], looks: Looks) -> list[Section]:
     others = (hardware.standing_table(fleet, standing) for standing in standings[1:])
     relative = hardware.relative(fleet)
     shared = f"{counted(len(relative.rows), 'shared case')}, with each run's time and its speed over {fleet.baseline}."
@@ -93,8 +93,8 @@ def fleet_parts(fleet: Fleet, standings: list[Standing], looks: Looks) -> list[P
     return [part for part in parts if part.blocks]
 
 
-def _part(title: str, summary: str, *blocks: Block | None) -> Part:
-    return Part(title, summary, [block for block in blocks if block and not _is_empty(block)])
+def _part(title: str, summary: str, *blocks: Block | None) -> Section:
+    return Section(title, summary, [block for block in blocks if block and not _is_empty(block)])
 
 
 def _is_empty(block: Block) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from reports.analysis import roofline
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.results.params import Params
 from reports.results.schema import Results
 from reports.wording.facts import graphics_by_api, run_names
@@ -71,7 +71,7 @@ def _case(readings: Readings, params: Params) -> dict[str, Any]:
     }
 
 
-def _figures(reading: Reading) -> dict[str, Any]:
+def _figures(reading: TimedCase) -> dict[str, Any]:
     time = reading.time
     extra = reading.case.extra_info
     gpu_side = extra.drawn_on or extra.device

@@ -9,7 +9,7 @@ Value = int | str
 class Changes(Enum):
     WORKLOAD = auto()  # The mesh or the poses.
     JOB = auto()  # What every kernel in a race must do with them.
-    WAY = auto()  # Only how one kernel goes about it, so the case stays in the same race.
+    VARIANT = auto()  # Only how one kernel goes about it, so the case stays in the same race.
 
 
 class AppliesTo(Enum):

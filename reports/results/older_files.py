@@ -5,9 +5,9 @@ import re
 from reports.results.schema import Benchmark, KernelFacts, Unmeasured
 
 _KERNELS = {
-    "python": KernelFacts(way="cpu", is_baseline=True),
-    "numpy": KernelFacts(way="cpu", is_baseline=True),
-    "numba": KernelFacts(way="cpu", is_baseline=True),
+    "python": KernelFacts(way="cpu", is_naive=True),
+    "numpy": KernelFacts(way="cpu", is_naive=True),
+    "numba": KernelFacts(way="cpu", is_naive=True),
     "vertex-shader": KernelFacts(way="vertex-shader", api="gl"),
     "transform-feedback": KernelFacts(way="pre-pass", api="gl"),
     "compute": KernelFacts(way="pre-pass", api="gl"),

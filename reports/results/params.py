@@ -138,7 +138,7 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
         Count | None,
         Axis(
             "The most threads for simd-threads. Default: all.",
-            Changes.WAY,
+            Changes.VARIANT,
             AppliesTo.KERNELS_WITH_THE_OPTION,
             most=1_024,
         ),
@@ -147,7 +147,7 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
         str | None,
         Axis(
             "How CPU kernels upload: ring or subdata. Default: the ring where there is one.",
-            Changes.WAY,
+            Changes.VARIANT,
             AppliesTo.CPU_KERNELS_DRAWS,
             choices=("ring", "subdata"),
         ),
@@ -156,7 +156,7 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
         str | None,
         Axis(
             "vertex-shader's texture-buffer, uniform-array, uniform-buffer or storage-buffer.",
-            Changes.WAY,
+            Changes.VARIANT,
             AppliesTo.KERNELS_WITH_THE_OPTION,
             choices=("texture-buffer", "uniform-array", "uniform-buffer", "storage-buffer"),
             usual="texture-buffer",
@@ -174,12 +174,12 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def variant(self) -> str:
         """The kernel with its options."""
-        options = [f"{key}={getattr(self, key)}" for key in _WAY_DEFAULTS if self._is_set(key)]
+        options = [f"{key}={getattr(self, key)}" for key in _VARIANT_DEFAULTS if self._is_set(key)]
         return f"{self.kernel} ({', '.join(options)})" if options else self.kernel
 
-    def job(self, kernel: str = "") -> "Params":
+    def race(self, kernel: str = "") -> "Params":
         """The same work for another kernel, with no options. With no kernel it stands for the work alone."""
-        return replace(self, kernel=kernel, **_WAY_DEFAULTS)
+        return replace(self, kernel=kernel, **_VARIANT_DEFAULTS)
 
     def settings(self) -> list[str]:
         """The variations of the job in words, such as its order and features, where they are not the defaults."""
@@ -208,7 +208,7 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def _is_worth_telling(self, axis: Axis) -> bool:
         if axis.key in DEFAULTS:
-            return axis.changes is not Changes.WAY and self._is_set(axis.key)
+            return axis.changes is not Changes.VARIANT and self._is_set(axis.key)
         if axis.applies_to is AppliesTo.DRAWS:
             return self.scenario == "draw"
         return axis.key != "instances" or self.instances > 1
@@ -222,4 +222,4 @@ AXES: tuple[Axis, ...] = tuple(
 )
 # Of the keys that may be absent from a file.
 DEFAULTS = {field.name: field.default for field in fields(Params) if field.default is not NODEFAULT}
-_WAY_DEFAULTS = {axis.key: DEFAULTS[axis.key] for axis in AXES if axis.changes is Changes.WAY}
+_VARIANT_DEFAULTS = {axis.key: DEFAULTS[axis.key] for axis in AXES if axis.changes is Changes.VARIANT}

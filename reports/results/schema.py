@@ -58,7 +58,7 @@ class Profile(Struct, frozen=True, kw_only=True):
     call_overhead: Amount | None = None  # Timing 1 only: a step's GL calls from Python, with no work in them.
 
 
-class Extra(Struct, kw_only=True):
+class Measurements(Struct, kw_only=True):
     """A benchmark's `extra_info`. The first five lists run parallel to `stats.data`, or are empty."""
 
     sample_processes: list[Whole] = []
@@ -91,7 +91,7 @@ class Stats(Struct):
 class Benchmark(Struct, kw_only=True):
     params: Params
     stats: Stats
-    extra_info: Extra
+    extra_info: Measurements
 
 
 class Unmeasured(Struct, frozen=True, omit_defaults=True):
@@ -185,7 +185,8 @@ class KernelFacts(Struct, frozen=True, kw_only=True):
 
     way: Way
     api: str | None = None
-    is_baseline: bool = False  # It is there to be compared with, and nobody would ship it.
+    # It is there to be compared with, and nobody would ship it.
+    is_naive: bool = field(name="is_baseline", default=False)
 
 
 class Run(Struct, kw_only=True):

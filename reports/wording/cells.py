@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from reports.analysis import roofline
 from reports.analysis.ranking import above_floor, ratio
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.analysis.statistics import Estimate
 from reports.results.schema import Device
 from reports.wording.facts import api_title
@@ -27,24 +27,24 @@ def interval(time: Estimate, divisor: int = 1) -> str:
     return span(*found) if found else ""
 
 
-def kernel(reading: Reading) -> Cell:
+def kernel(reading: TimedCase) -> Cell:
     return Cell(reading.label, kernel=reading.params.kernel)
 
 
-def step(reading: Reading) -> Cell:
+def step(reading: TimedCase) -> Cell:
     return Cell(duration(reading.seconds()), interval(reading.time))
 
 
-def skinned_vertices(reading: Reading) -> int:
+def skinned_vertices(reading: TimedCase) -> int:
     return reading.params.vertices * reading.params.instances
 
 
-def per_vertex(reading: Reading) -> Cell:
+def per_vertex(reading: TimedCase) -> Cell:
     count = skinned_vertices(reading)
     return Cell(duration(reading.seconds() / count), interval(reading.time, count))
 
 
-def relative(reading: Reading, reference: Reading) -> Cell:
+def relative(reading: TimedCase, reference: TimedCase) -> Cell:
     if reading is reference:
         return Cell(factor(1))
     found = ratio(reading, reference)
@@ -54,7 +54,7 @@ def relative(reading: Reading, reference: Reading) -> Cell:
     return Cell(factor(found.value), f"{detail}, {WITHIN_NOISE}" if found.is_noise else detail)
 
 
-def excess(reading: Reading) -> str:
+def excess(reading: TimedCase) -> str:
     found = above_floor(reading)
     if found is None:
         return ""
@@ -63,7 +63,7 @@ def excess(reading: Reading) -> str:
     return duration(found.seconds) if found.seconds > 0 else "below the floor"
 
 
-def gpu_time(reading: Reading) -> Cell:
+def gpu_time(reading: TimedCase) -> Cell:
     if reading.gpu is None:
         return Cell("")
     figure = duration(reading.gpu.seconds)
@@ -72,18 +72,18 @@ def gpu_time(reading: Reading) -> Cell:
     )
 
 
-def rates(readings: Readings, reading: Reading) -> dict[str, str]:
+def rates(readings: Readings, reading: TimedCase) -> dict[str, str]:
     return {
         "GB/s": optional(roofline.bandwidth(reading), lambda rate: significant(rate / 1e9)),
         "Of the limit": optional(roofline.share(readings, reading), "{:.0%}".format),
     }
 
 
-def stored(reading: Reading) -> str:
+def stored(reading: TimedCase) -> str:
     return size_in_bytes(reading.memory_bytes) if reading.memory_bytes else "none"
 
 
-def error(reading: Reading) -> str:
+def error(reading: TimedCase) -> str:
     return "" if reading.is_floor else f"{reading.case.extra_info.error:.1e}"
 
 
@@ -93,7 +93,7 @@ def device(used: Device | None) -> Cell:
     return Cell(used.name, ", ".join(filter(None, [api_title(used.api), used.backend])))
 
 
-def notes(reading: Reading) -> str:
+def notes(reading: TimedCase) -> str:
     extra = reading.case.extra_info
     remarks = {
         extra.method: True,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reports.analysis.ranking import best_by_way, choice, is_faster, level_with
-from reports.analysis.readings import SETTINGS, Metric, Reading, Readings
+from reports.analysis.readings import SETTINGS, Metric, Readings, TimedCase
 from reports.results.params import Params
 from reports.wording.effects import effect_sentences
 from reports.wording.facts import WAY_PLACES
@@ -28,12 +28,12 @@ def details(readings: Readings, job: Params) -> list[str]:
     ]
 
 
-def _trade_offs(readings: list[Reading]) -> Iterator[str]:
+def _trade_offs(readings: list[TimedCase]) -> Iterator[str]:
     """A game's frame holds other work, so the processor that it is short of may decide."""
     if not (found := choice(readings)):
         return
     best = found.chosen[0]
-    rivals = [r for r in best_by_way(readings).values() if r.can_win and not r.is_baseline and r is not best]
+    rivals = [r for r in best_by_way(readings).values() if r.can_win and not r.is_naive and r is not best]
     for metric, resource in _RESOURCES.items():
         if metric == "gpu" and best.gpu and best.gpu.is_bound:
             continue
@@ -48,7 +48,7 @@ def _trade_offs(readings: list[Reading]) -> Iterator[str]:
             )
 
 
-def _geometry_bound(readings: list[Reading]) -> Iterator[str]:
+def _geometry_bound(readings: list[TimedCase]) -> Iterator[str]:
     best = [reading for reading in best_by_way(readings).values() if reading.can_win]
     floor = best[0].floor if best else None
     if floor and all(reading.seconds() <= _GEOMETRY_BOUND * floor.seconds() for reading in best):
@@ -56,7 +56,7 @@ def _geometry_bound(readings: list[Reading]) -> Iterator[str]:
         yield f"The frame is {cause}: every way is within {_GEOMETRY_BOUND - 1:.0%} of an unskinned draw."
 
 
-def _ties(readings: list[Reading]) -> Iterator[str]:
+def _ties(readings: list[TimedCase]) -> Iterator[str]:
     for way, best in best_by_way(readings).items():
         if level := [reading.label for reading in level_with(best, readings)]:
             yield f"{listed([best.label, *level])} tie {WAY_PLACES[way]}."

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reports.analysis.effects import Effect, Setting, effects, effects_on
-from reports.analysis.readings import Metric, Reading, Readings
+from reports.analysis.readings import Metric, Readings, TimedCase
 from reports.results.params import Params
 from reports.results.schema import Character
 from reports.wording.facts import WAY_PLACES, WAY_TITLES
@@ -112,7 +112,7 @@ def _shift(effect: Effect, metric: Metric) -> str:
     return " to ".join(sides) if all(sides) else ""
 
 
-def _spent(reading: Reading, metric: Metric) -> str:
+def _spent(reading: TimedCase, metric: Metric) -> str:
     """Nothing where the step says it all, or where a software renderer did the work."""
     if reading.on_software:
         skinning = reading.stages().get("skin") if (reading.way, metric) == ("cpu", "caller") else None

@@ -8,7 +8,7 @@ from reports.analysis.changes import Change, change_between, paired
 from reports.analysis.jobs import asked_jobs
 from reports.analysis.machines import hardware_of, same_probe
 from reports.analysis.ranking import winners
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.results.params import Params
 from reports.results.schema import Results
 from reports.wording.facts import run_names
@@ -20,7 +20,7 @@ class Standing:
     """A job, with each run's best kernel in it, fastest first."""
 
     job: Params
-    best: dict[str, Reading]
+    best: dict[str, TimedCase]
 
 
 class Fleet:
@@ -42,7 +42,7 @@ class Fleet:
             if other != name and own.jobs.keys() & readings.jobs.keys() and paired(own, readings)
         ]
 
-    def change(self, old: tuple[str, Reading], new: tuple[str, Reading]) -> Change:
+    def change(self, old: tuple[str, TimedCase], new: tuple[str, TimedCase]) -> Change:
         """Between two readings, each with the name of its run."""
         level = same_probe(self.runs[old[0]].run, self.runs[new[0]].run) and old[1].params == new[1].params
         return change_between(old[1], new[1], 1, level=level)
@@ -70,7 +70,7 @@ class Fleet:
     def _entrants(self, job: Params) -> list[str]:
         return [name for name, run in self.runs.items() if any(r.can_win for r in run.jobs.get(job, ()))]
 
-    def _best_in(self, job: Params) -> dict[str, Reading]:
+    def _best_in(self, job: Params) -> dict[str, TimedCase]:
         """A kernel counts only if every run tried it, or the choice of kernels would decide between machines."""
         tried = {name: _tried(self.runs[name], job) for name in self._entrants(job)}
         common = tried.get(self.baseline, set())
@@ -88,7 +88,7 @@ class Fleet:
 
 def _tried(readings: Readings, job: Params) -> set[str]:
     """The kernels that were timed, and those that the machine could not run."""
-    skipped = {gap.params.kernel for gap in gaps_of(readings.run, "skipped") if gap.params.job() == job}
+    skipped = {gap.params.kernel for gap in gaps_of(readings.run, "skipped") if gap.params.race() == job}
     return skipped | {reading.params.kernel for reading in readings.jobs[job]}
 
 

@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"\d[\d,.]*(?: ?(?:[nµm]?s|[KMG]iB)\b)?")
 
 
 @dataclass(frozen=True)
-class Gap:
+class Untimed:
     params: Params
     status: Status
     reason: str
@@ -37,17 +37,17 @@ class Gap:
         return f"{opening}:{separator}{self.reason}"
 
 
-def gaps_of(run: Run, *statuses: Status) -> list[Gap]:
+def gaps_of(run: Run, *statuses: Status) -> list[Untimed]:
     """With no statuses, all of them."""
     return [
-        Gap(case.params, status, case.reason)
+        Untimed(case.params, status, case.reason)
         for status in statuses or STATUS_WORDS
         for case in getattr(run, status)
     ]
 
 
-def gaps_by_job(run: Run) -> dict[Params, list[Gap]]:
-    return _grouped(gaps_of(run), lambda gap: gap.params.job())
+def gaps_by_job(run: Run) -> dict[Params, list[Untimed]]:
+    return _grouped(gaps_of(run), lambda gap: gap.params.race())
 
 
 def causes(run: Run, status: Status) -> list[str]:
@@ -70,12 +70,12 @@ def failures(run: Run) -> list[str]:
     return sentences
 
 
-def _cause(gap: Gap) -> str:
+def _cause(gap: Untimed) -> str:
     """What comes before any colon, less its numbers and the name of its kernel."""
     return _NUMBER.sub("", gap.reason.removeprefix(gap.params.kernel).partition(":")[0])
 
 
-def _grouped(gaps: Iterable[Gap], key: Callable[[Gap], K]) -> dict[K, list[Gap]]:
+def _grouped(gaps: Iterable[Untimed], key: Callable[[Untimed], K]) -> dict[K, list[Untimed]]:
     groups = defaultdict(list)
     for gap in gaps:
         groups[key(gap)].append(gap)

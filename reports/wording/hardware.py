@@ -6,7 +6,7 @@ from reports.analysis.changes import Change, paired
 from reports.analysis.crossovers import gpu_crossover
 from reports.analysis.machines import gpu_names
 from reports.analysis.ranking import winners
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.results.params import Params
 from reports.wording import cells
 from reports.wording.crossovers import crossover_sentence
@@ -86,7 +86,7 @@ def relative(fleet: Fleet, jobs: Collection[Params] = ()) -> Table:
     reasons = {name: {gap.params: str(gap) for gap in gaps_of(fleet.runs[name].run)} for name in twins}
     shared = [reading for reading in base.all if any(reading in own for own in twins.values())]
     if jobs:
-        shared = [reading for reading in shared if reading.params.job() in jobs]
+        shared = [reading for reading in shared if reading.params.race() in jobs]
     nearest = sorted(shared, key=lambda reading: base.distance_from_defaults(reading.params))
     shown = set(nearest[: _MOST_RATIOS // max(len(twins), 1)])
     rows = []
@@ -101,7 +101,7 @@ def relative(fleet: Fleet, jobs: Collection[Params] = ()) -> Table:
             else:
                 speeds[f"Speed: {name}"] = Cell(printable(reasons[name].get(reading.params, "not run")))
                 steps[f"Step: {name}"] = Cell("")
-        rows.append(Row({**names, **speeds, **steps}, recedes=reading.is_baseline, case=reading.params))
+        rows.append(Row({**names, **speeds, **steps}, recedes=reading.is_naive, case=reading.params))
     notes = [_RATIO_NOTE]
     if omitted := len(shared) - len(shown):
         notes.append(
@@ -165,7 +165,7 @@ def _fastest_in(readings: Readings, job: Params) -> dict[str, str]:
     }
 
 
-def _twin_step(twin: Reading) -> Cell:
+def _twin_step(twin: TimedCase) -> Cell:
     return Cell(duration(twin.seconds()), "software" if twin.on_software else "")
 
 

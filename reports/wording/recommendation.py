@@ -1,7 +1,7 @@
 """Where to skin one job, in one sentence."""
 
 from reports.analysis.ranking import Choice, TieBreak, above_floor, best_by_way, choice, level_with, ratio
-from reports.analysis.readings import Reading
+from reports.analysis.readings import TimedCase
 from reports.wording.facts import WAY_PLACES
 from reports.wording.units import counted, duration, listed, significant
 from reports.wording.ways import fastest_skinning_stage
@@ -9,7 +9,7 @@ from reports.wording.ways import fastest_skinning_stage
 _SAVES: dict[TieBreak, str] = {"cpu": "CPU time", "gpu": "GPU time", "memory": "memory"}
 
 
-def recommendation(readings: list[Reading]) -> str:
+def recommendation(readings: list[TimedCase]) -> str:
     """From the readings of one job."""
     found = choice(readings)
     if found is None:
@@ -25,7 +25,7 @@ def recommendation(readings: list[Reading]) -> str:
     if found.tie_break:
         others = listed([reading.label for reading in found.level])
         return f"{opening}, level with {others}, and spends less {_SAVES[found.tie_break]}."
-    runner_up = min((reading for reading in contenders if reading is not best), key=Reading.seconds)
+    runner_up = min((reading for reading in contenders if reading is not best), key=TimedCase.seconds)
     return f"{opening}, and {_trails(runner_up, best)}."
 
 
@@ -33,14 +33,14 @@ def places(found: Choice) -> str:
     return " or ".join(WAY_PLACES[reading.way] for reading in found.chosen)
 
 
-def _within_one_way(best: Reading, readings: list[Reading]) -> str:
+def _within_one_way(best: TimedCase, readings: list[TimedCase]) -> str:
     level = [reading.label for reading in level_with(best, readings)]
     outcome = f"ties with {listed(level)}" if level else "wins"
     place = WAY_PLACES[best.way]
     return f"Only skinning {place} could be judged, and there {best.label} {outcome}: it {_takes(best)}."
 
 
-def _proviso(best: Reading) -> str:
+def _proviso(best: TimedCase) -> str:
     """A frame that waits for the GPU hides the CPU's work, which a game's frame may have no room for."""
     spent = above_floor(best, "caller")
     if best.way == "cpu" and spent and not spent.is_noise and spent.seconds > 0:
@@ -48,7 +48,7 @@ def _proviso(best: Reading) -> str:
     return ""
 
 
-def _takes(reading: Reading) -> str:
+def _takes(reading: TimedCase) -> str:
     if excess := above_floor(reading):
         added = "nothing measurable" if excess.is_noise or excess.seconds <= 0 else duration(excess.seconds)
         return f"adds {added} to an unskinned frame"
@@ -56,7 +56,7 @@ def _takes(reading: Reading) -> str:
     return f"{step} on {counted(reading.cores, 'core')}" if reading.way == "cpu" else step
 
 
-def _trails(runner_up: Reading, best: Reading) -> str:
+def _trails(runner_up: TimedCase, best: TimedCase) -> str:
     rival = f"skinning {WAY_PLACES[runner_up.way]}"
     if excess := above_floor(runner_up):
         if excess.is_noise or excess.seconds <= 0:
@@ -65,7 +65,7 @@ def _trails(runner_up: Reading, best: Reading) -> str:
     return f"{rival} takes {significant(ratio(runner_up, best).value)} times as long"
 
 
-def _no_winner(readings: list[Reading]) -> str:
+def _no_winner(readings: list[TimedCase]) -> str:
     if not any(reading.on_software for reading in readings):
         return (
             "No way can be recommended: only a vertex shader was timed, and outside a draw it stores nothing."

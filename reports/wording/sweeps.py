@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from reports.analysis.ranking import choice
-from reports.analysis.readings import SETTINGS, Reading, Readings
+from reports.analysis.readings import SETTINGS, Readings, TimedCase
 from reports.results.params import Params
 from reports.wording import cells
 from reports.wording.facts import WAY_TITLES
@@ -54,7 +54,7 @@ def winner_map(readings: Readings, job: Params) -> Table | None:
     )
 
 
-def _winner(rivals: list[Reading]) -> Cell:
+def _winner(rivals: list[TimedCase]) -> Cell:
     found = choice(rivals)
     if found is None:
         return Cell("no GPU")
@@ -65,7 +65,7 @@ def _winner(rivals: list[Reading]) -> Cell:
 
 
 def _kernels_by_jobs(
-    readings: Readings, title: str, columns: dict[str, Params], cell_of: Callable[[Reading], Cell]
+    readings: Readings, title: str, columns: dict[str, Params], cell_of: Callable[[TimedCase], Cell]
 ) -> Table:
     """A cell with no time points to a note that says why."""
     gaps = gaps_by_job(readings.run)
@@ -85,7 +85,7 @@ def _kernels_by_jobs(
         Row(
             {"Kernel": name} | dict.fromkeys(columns, _NOT_RUN) | figures[variant],
             group_of(readings, name.kernel),
-            recedes=readings.facts(name.kernel).is_baseline,
+            recedes=readings.facts(name.kernel).is_naive,
         )
         for variant, name in names.items()
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from statistics import median
 
 from reports.analysis.ranking import reference_of
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.analysis.statistics import estimate
 from reports.results.params import AXES, DEFAULT_API, FLOOR, Params
 from reports.results.schema import WAYS, Run
@@ -13,7 +13,7 @@ from reports.wording import cells
 from reports.wording.cells import optional
 from reports.wording.effects import effect_tables
 from reports.wording.facts import WAY_TITLES, api_title
-from reports.wording.gaps import Gap, gaps_by_job
+from reports.wording.gaps import Untimed, gaps_by_job
 from reports.wording.table import Cell, Row, Table
 from reports.wording.text import capitalised
 from reports.wording.units import counted, duration, listed, significant, size_in_bytes
@@ -32,7 +32,7 @@ def by_way(rows: Iterable[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (_GROUPS.index(row.group), bool(row.gap), row.recedes))
 
 
-def with_floor(readings: Readings, job: Params) -> list[Reading]:
+def with_floor(readings: Readings, job: Params) -> list[TimedCase]:
     return [*readings.jobs.get(job, ()), *filter(None, [readings.floors.get(job)])]
 
 
@@ -60,7 +60,7 @@ def every_case(readings: Readings) -> Table:
         work = {"Work": job.describe()}
         for reading, leading in _leading_cells(readings, job).items():
             figures = work | leading | _further_cells(readings, reading)
-            rows.append(Row(figures, recedes=reading.is_baseline, case=reading.params))
+            rows.append(Row(figures, recedes=reading.is_naive, case=reading.params))
         rows += [Row(work | _gap_name(gap), gap=str(gap), case=gap.params) for gap in gaps.get(job, ())]
     return Table("All cases of the run", rows, names=2)
 
@@ -90,7 +90,7 @@ def set_up(readings: Readings) -> Table:
                 "Worst error in any case": f"{worst[reading.params.kernel]:.1e}",
             },
             group_of(readings, reading.params.kernel),
-            recedes=reading.is_baseline,
+            recedes=reading.is_naive,
         )
         for reading in readings.jobs[job]
     ]
@@ -128,18 +128,18 @@ def copies(run: Run) -> Table:
     return Table.of("Plain copies", rows)
 
 
-def _ranking(readings: Readings, job: Params, gaps: list[Gap]) -> Table:
+def _ranking(readings: Readings, job: Params, gaps: list[Untimed]) -> Table:
     rows = []
     for reading, figures in _leading_cells(readings, job).items():
         figures |= cells.rates(readings, reading)
         figures["GPU time"] = cells.gpu_time(reading)
         figures["Notes"] = cells.notes(reading)
-        rows.append(Row(figures, group_of(readings, reading.params.kernel), recedes=reading.is_baseline))
+        rows.append(Row(figures, group_of(readings, reading.params.kernel), recedes=reading.is_naive))
     rows += [Row(_gap_name(gap), group_of(readings, gap.params.kernel), str(gap), True) for gap in gaps]
     return Table(job_title(readings, job), by_way(rows), _device_notes(readings.jobs[job]))
 
 
-def _device_notes(timed: list[Reading]) -> list[str]:
+def _device_notes(timed: list[TimedCase]) -> list[str]:
     if drawn_on := timed[0].case.extra_info.drawn_on:
         return [f"Drawn on {cells.device(drawn_on)}."]
     kernels: dict[Cell, dict[str, None]] = defaultdict(dict)
@@ -148,7 +148,7 @@ def _device_notes(timed: list[Reading]) -> list[str]:
     return [f"{listed(list(names))} ran on {device}." for device, names in kernels.items()]
 
 
-def _leading_cells(readings: Readings, job: Params) -> dict[Reading, dict[str, Cell | str]]:
+def _leading_cells(readings: Readings, job: Params) -> dict[TimedCase, dict[str, Cell | str]]:
     timed = with_floor(readings, job)
     one_for_each_upload = {reading.upload: reading for reading in timed}
     references = {upload: reference_of(readings, one) for upload, one in one_for_each_upload.items()}
@@ -165,7 +165,7 @@ def _leading_cells(readings: Readings, job: Params) -> dict[Reading, dict[str, C
     }
 
 
-def _further_cells(readings: Readings, reading: Reading) -> dict[str, Cell | str]:
+def _further_cells(readings: Readings, reading: TimedCase) -> dict[str, Cell | str]:
     extra = reading.case.extra_info
     return {
         "99th percentile": optional(reading.time.p99),
@@ -185,5 +185,5 @@ def _further_cells(readings: Readings, reading: Reading) -> dict[str, Cell | str
     }
 
 
-def _gap_name(gap: Gap) -> dict[str, Cell | str]:
+def _gap_name(gap: Untimed) -> dict[str, Cell | str]:
     return {"Kernel": Cell(gap.params.variant, kernel=gap.params.kernel)}

@@ -1,7 +1,7 @@
 """The verdict's table: the three ways of skinning, each by its best kernel."""
 
 from reports.analysis.ranking import above_floor, best_by_way
-from reports.analysis.readings import Metric, Reading
+from reports.analysis.readings import Metric, TimedCase
 from reports.results.params import Params
 from reports.results.schema import WAYS, Way
 from reports.wording.facts import WAY_TITLES
@@ -10,7 +10,7 @@ from reports.wording.units import duration, listed, size_in_bytes
 _COLUMNS = ("Way", "Kernel", "Step", "CPU time", "GPU time", "Memory")
 
 
-def way_rows(job: Params, readings: list[Reading]) -> list[dict[str, str]]:
+def way_rows(job: Params, readings: list[TimedCase]) -> list[dict[str, str]]:
     best = best_by_way(readings)
     rows = []
     for way in WAYS:
@@ -24,7 +24,7 @@ def way_rows(job: Params, readings: list[Reading]) -> list[dict[str, str]]:
     return rows
 
 
-def caption(readings: list[Reading]) -> str:
+def caption(readings: list[TimedCase]) -> str:
     """What the table's figures need said."""
     shown = [reading for reading in best_by_way(readings).values() if not reading.on_software]
     sentences = []
@@ -45,13 +45,13 @@ def caption(readings: list[Reading]) -> str:
     return " ".join(sentences)
 
 
-def fastest_skinning_stage(readings: list[Reading]) -> Reading | None:
+def fastest_skinning_stage(readings: list[TimedCase]) -> TimedCase | None:
     """In a draw, a CPU kernel's own call takes the same time whatever the renderer."""
     staged = [reading for reading in readings if reading.way == "cpu" and "skin" in reading.stages()]
     return min(staged, key=lambda reading: reading.stages()["skin"], default=None)
 
 
-def whole_cost(reading: Reading, metric: Metric) -> str:
+def whole_cost(reading: TimedCase, metric: Metric) -> str:
     seconds = duration(reading.seconds(metric))
     return f"≤ {seconds}" if metric == "gpu" and _gpu_is_bound(reading) else seconds
 
@@ -60,7 +60,7 @@ def _why_absent(job: Params, way: Way) -> str:
     return "does not apply" if (way, job.scenario) == ("vertex-shader", "readback") else "not timed"
 
 
-def _measured(reading: Reading) -> dict[str, str]:
+def _measured(reading: TimedCase) -> dict[str, str]:
     cpu_time = _cost(reading, "caller")
     if reading.cores > 1:
         cpu_time += f" on {reading.cores} cores"
@@ -74,18 +74,18 @@ def _measured(reading: Reading) -> dict[str, str]:
     }
 
 
-def _without_gpu(reading: Reading, rivals: list[Reading]) -> dict[str, str]:
+def _without_gpu(reading: TimedCase, rivals: list[TimedCase]) -> dict[str, str]:
     if reading.way == "cpu" and (fastest := fastest_skinning_stage(rivals)):
         skinning = duration(fastest.stages()["skin"])
         return {"Kernel": fastest.params.kernel, "CPU time": skinning, "Memory": _memory(fastest)}
     return {"Kernel": "needs a GPU", "Memory": _memory(reading)}
 
 
-def _memory(reading: Reading) -> str:
+def _memory(reading: TimedCase) -> str:
     return size_in_bytes(reading.memory_bytes) if reading.memory_bytes else "none"
 
 
-def _cost(reading: Reading, metric: Metric) -> str:
+def _cost(reading: TimedCase, metric: Metric) -> str:
     """Above the floor, where that is known."""
     if not reading.rounds(metric):
         is_all_on_cpu = metric == "caller" and reading.api is None
@@ -100,5 +100,5 @@ def _cost(reading: Reading, metric: Metric) -> str:
     return f"≤ {duration(excess.seconds)}" if excess.at_most else f"+{duration(excess.seconds)}"
 
 
-def _gpu_is_bound(reading: Reading | None) -> bool:
+def _gpu_is_bound(reading: TimedCase | None) -> bool:
     return bool(reading and reading.gpu and reading.gpu.is_bound)

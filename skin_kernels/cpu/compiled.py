@@ -13,7 +13,7 @@ from skin_kernels.compiling import cached
 from skin_kernels.kernel import CpuKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.replay.loop import Words, call_address
 
 STEP_ARGUMENTS = 7
@@ -33,7 +33,7 @@ class CompiledKernel(CpuKernel):
         call = self._call_into([positions, normals, more.get("tangents")])
         self._step(call, palettes, more.get("morph_weights", _NO_WEIGHTS))
 
-    def record_skin(self, calls: Recording, pose: Pose, outputs: Outputs) -> None:
+    def record_skin(self, calls: CallList, pose: Pose, outputs: Outputs) -> None:
         calls.keep(self)
         arrays = (*outputs.arrays, None)[:3]
         calls.call(self._function, self._state, self.instances, pose.palettes, *arrays, pose.morph_weights)

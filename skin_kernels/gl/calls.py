@@ -10,17 +10,17 @@ from numpy.typing import NDArray
 
 from skin_kernels.gl.api import entry_point, gl
 from skin_kernels.gl.context import current_handle
-from skin_kernels.replay.call_list import Cell, Recording, address_of
+from skin_kernels.replay.call_list import CallList, Cell, address_of
 
 _FLUSH = gl.GL_SYNC_FLUSH_COMMANDS_BIT
 _MEMMOVE = address_of(ctypes.memmove)
 _LONGEST_WAIT_NANOSECONDS = 3_600 * 10**9
 
 
-class Recorder:
+class GlCalls:
     """`record.glBindBuffer(target, name)` adds that call to the recording. Arguments are as in C."""
 
-    def __init__(self, calls: Recording) -> None:
+    def __init__(self, calls: CallList) -> None:
         self.calls = calls
         self._context = current_handle()
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from skin_kernels.gl.api import gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.skinned_buffer import SkinnedBuffer
 from skin_kernels.gl.tiled_compute import TiledCompute
@@ -11,7 +11,7 @@ from skin_kernels.gl.users_compute import UsersCompute
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 
 
 class ComputeKernel(PrePassKernel):
@@ -32,8 +32,8 @@ class ComputeKernel(PrePassKernel):
             self.output = SkinnedBuffer(self.objects, self.job)
             self._shader = TiledCompute(self) if file is None else UsersCompute(self, file)
 
-    def record_skin(self, calls: Recording, pose: Pose, turn: int) -> None:
-        record = Recorder(calls)
+    def record_skin(self, calls: CallList, pose: Pose, turn: int) -> None:
+        record = GlCalls(calls)
         self._shader.record_upload(record, pose, turn)
         # Without it, the stores could overtake the last frame's draws, which read the same buffer.
         record.glMemoryBarrier(gl.GL_SHADER_STORAGE_BARRIER_BIT)

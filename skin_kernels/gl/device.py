@@ -13,12 +13,12 @@ import numpy as np
 
 from skin_kernels.gl import egl
 from skin_kernels.gl.api import check_errors, entry_point, gl, integer, integer64
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import Context, current_handle, ensure_context, kind_of, refuse_if_forked
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT, Adapter, Device
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.replay.call_list import Cell, Recording
+from skin_kernels.replay.call_list import CallList, Cell
 
 _MOST_MESSAGES = 8
 _MESSAGE_BYTES = 4096
@@ -58,9 +58,9 @@ class GlDevice(Device):
             return found or [cls.open().adapter]
         return []
 
-    def record_end_of_step(self, calls: Recording, turn: int) -> None:
+    def record_end_of_step(self, calls: CallList, turn: int) -> None:
         """The fences move along a queue, so recordings may take turns at any place in their cycles."""
-        record = Recorder(calls)
+        record = GlCalls(calls)
         calls.keep(self)
         record.submit(self._fences[-1])
         record.wait(self._fences[1])
@@ -85,9 +85,9 @@ class GlDevice(Device):
         return query_result(self._timer) * 1e-9
 
     @contextmanager
-    def copying(self, size: int) -> Iterator[Callable[[Recording], None]]:
-        def record_copy(calls: Recording) -> None:
-            record = Recorder(calls)
+    def copying(self, size: int) -> Iterator[Callable[[CallList], None]]:
+        def record_copy(calls: CallList) -> None:
+            record = GlCalls(calls)
             record.glBindBuffer(gl.GL_COPY_READ_BUFFER, source)
             record.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, destination)
             record.glCopyBufferSubData(gl.GL_COPY_READ_BUFFER, gl.GL_COPY_WRITE_BUFFER, 0, 0, size)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from skin_kernels.features import EVERY_FEATURE
 from skin_kernels.gl.api import check_errors, gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import current_handle, ensure_context, refuse_if_forked
 from skin_kernels.gl.device import GlDevice
 from skin_kernels.gl.mesh_arrays import SET, bytes_per_influence
@@ -15,7 +15,7 @@ from skin_kernels.gpu.kernel import Batch, GpuKernel
 from skin_kernels.gpu.morph_tables import morph_bytes
 from skin_kernels.mesh import Mesh
 from skin_kernels.outputs import Outputs
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 
 
 class GlKernel(GpuKernel):
@@ -76,8 +76,8 @@ class PrePassKernel(GlKernel):
 
     output: SkinnedBuffer
 
-    def record_readback(self, calls: Recording, host: Outputs, turn: int) -> None:
-        self.output.record_readback(Recorder(calls), host)
+    def record_readback(self, calls: CallList, host: Outputs, turn: int) -> None:
+        self.output.record_readback(GlCalls(calls), host)
 
     def fetch(self, turn: int) -> Outputs:
         return self.output.fetch(turn)

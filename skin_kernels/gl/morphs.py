@@ -1,7 +1,7 @@
 """Morph targets and their weights as texture buffers."""
 
 from skin_kernels.gl.api import gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.pose_buffers import TextureRing
 from skin_kernels.gl.program import Program, Unit
@@ -29,7 +29,7 @@ class MorphTextures:
     def prepare(self, program: Program) -> None:
         program.assign_units([*self._tables, Unit.morphWeights, Unit.lastMorphWeights])
 
-    def record_bind(self, record: Recorder, program: Program, turn: int) -> None:
+    def record_bind(self, record: GlCalls, program: Program, turn: int) -> None:
         for unit, texture in self._tables.items():
             record.bind_texture_buffer(unit, texture)
         self.weights.record_bind(record, Unit.morphWeights, turn)

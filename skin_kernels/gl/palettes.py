@@ -7,7 +7,7 @@ from typing import ClassVar
 from skin_kernels.arrays import Floats, aligned_zeros
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import block_limit, gl, integer, refuse_past
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import Context
 from skin_kernels.gl.glsl import Glsl, defines, shader
 from skin_kernels.gl.objects import Objects
@@ -32,10 +32,10 @@ class PaletteStorage(ABC):
         """Once for each program, while it is in use."""
 
     @abstractmethod
-    def record_upload(self, record: Recorder, palettes: Floats, turn: int) -> None: ...
+    def record_upload(self, record: GlCalls, palettes: Floats, turn: int) -> None: ...
 
     @abstractmethod
-    def record_batches(self, record: Recorder, program: Program, turn: int) -> Iterator[range]:
+    def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[range]:
         """Bind each batch's palettes for the program in use, and give its instances. Most crowds are one."""
 
     def _batches(self) -> Iterator[range]:
@@ -54,10 +54,10 @@ class UniformArray(PaletteStorage):
         self._kept = aligned_zeros((self._poses, *job.palette_shape))
         self.glsl = shader("palette_uniform_array")
 
-    def record_upload(self, record: Recorder, palettes: Floats, turn: int) -> None:
+    def record_upload(self, record: GlCalls, palettes: Floats, turn: int) -> None:
         record.copy_memory(self._kept[turn % self._poses], palettes, palettes.nbytes)
 
-    def record_batches(self, record: Recorder, program: Program, turn: int) -> Iterator[range]:
+    def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[range]:
         rows = BONE_SHAPE[0] * self._job.bones
         for instance in range(self._job.instances):
             for uniform, step in (("palette", turn), ("lastPalette", turn - 1)):
@@ -75,15 +75,15 @@ class TextureBuffer(PaletteStorage):
     def prepare(self, program: Program) -> None:
         program.assign_units([Unit.palette, Unit.lastPalette])
 
-    def record_upload(self, record: Recorder, palettes: Floats, turn: int) -> None:
+    def record_upload(self, record: GlCalls, palettes: Floats, turn: int) -> None:
         self._ring.record_upload(record, palettes, turn)
 
-    def record_bind(self, record: Recorder, program: Program, turn: int) -> None:
+    def record_bind(self, record: GlCalls, program: Program, turn: int) -> None:
         self._ring.record_bind(record, Unit.palette, turn)
         if program.uses(Unit.lastPalette.name):
             self._ring.record_bind(record, Unit.lastPalette, turn - 1)
 
-    def record_batches(self, record: Recorder, program: Program, turn: int) -> Iterator[range]:
+    def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[range]:
         self.record_bind(record, program, turn)
         return self._batches()
 
@@ -113,10 +113,10 @@ class _InBlock(PaletteStorage):
         self._ring = BufferRing(objects, job, batch, each * job.instances + padding)
         self.glsl = defines(BLOCK_ROWS=self._range // _ROW_BYTES) + self._shader + shader("palette_in_block")
 
-    def record_upload(self, record: Recorder, palettes: Floats, turn: int) -> None:
+    def record_upload(self, record: GlCalls, palettes: Floats, turn: int) -> None:
         self._ring.record_upload(record, palettes, turn)
 
-    def record_batches(self, record: Recorder, program: Program, turn: int) -> Iterator[range]:
+    def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[range]:
         for instances in self._batches():
             start = instances.start * self._job.bones * BONE_BYTES
             early = start % self._alignment

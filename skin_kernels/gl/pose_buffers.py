@@ -3,7 +3,7 @@
 from skin_kernels.arrays import Floats
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.program import Unit
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
@@ -32,7 +32,7 @@ class BufferRing:
     def buffer(self, turn: int) -> int:
         return self._buffers[turn % len(self._buffers)]
 
-    def record_upload(self, record: Recorder, values: Floats, turn: int) -> None:
+    def record_upload(self, record: GlCalls, values: Floats, turn: int) -> None:
         record.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self.buffer(turn))
         record.upload(values, self._uploads)
 
@@ -45,5 +45,5 @@ class TextureRing(BufferRing):
         texels = size // _TEXEL_BYTES[layout]
         self._textures = [objects.buffer_texture(buffer, layout, texels) for buffer in self._buffers]
 
-    def record_bind(self, record: Recorder, unit: Unit, turn: int) -> None:
+    def record_bind(self, record: GlCalls, unit: Unit, turn: int) -> None:
         record.bind_texture_buffer(unit, self._textures[turn % len(self._textures)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.glsl import Glsl, constants_of, defines, shader, users_shader
 from skin_kernels.gl.kernel import GlKernel
 from skin_kernels.gl.mesh_arrays import SET, MeshArrays, stream_attribute
@@ -78,12 +78,12 @@ class SkinFunction:
         main = defines(CAPTURING=capturing) + shader("points")
         return self.program(self._objects, main, shader("no_fragment"), captured)
 
-    def record_upload(self, record: Recorder, pose: Pose, turn: int) -> None:
+    def record_upload(self, record: GlCalls, pose: Pose, turn: int) -> None:
         self._storage.record_upload(record, pose.palettes, turn)
         if self._morphs:
             self._morphs.weights.record_upload(record, pose.morph_weights, turn)
 
-    def record_batches(self, record: Recorder, program: Program, turn: int) -> Iterator[int]:
+    def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[int]:
         """Bind the textures and palettes of the program in use. The caller draws each batch's instances."""
         if self._further:
             record.bind_texture_buffer(Unit.furtherInfluences, self._further)
@@ -94,12 +94,12 @@ class SkinFunction:
                 record.glUniform1i(program["firstInstance"], instances.start)
             yield len(instances)
 
-    def record_points(self, record: Recorder, program: Program, turn: int) -> None:
+    def record_points(self, record: GlCalls, program: Program, turn: int) -> None:
         """Run the program once for every vertex of every instance."""
         self._record_state(record, program)
         self._record_draws(record, program, turn)
 
-    def record_capture(self, record: Recorder, program: Program, output: SkinnedBuffer, turn: int) -> None:
+    def record_capture(self, record: GlCalls, program: Program, output: SkinnedBuffer, turn: int) -> None:
         """Likewise, and store what it computes."""
         self._record_state(record, program)
         ranges = zip(output.offsets(turn), self._job.outputs, strict=True)
@@ -114,12 +114,12 @@ class SkinFunction:
         for index in range(len(self._job.outputs)):
             record.glBindBufferBase(gl.GL_TRANSFORM_FEEDBACK_BUFFER, index, 0)
 
-    def _record_state(self, record: Recorder, program: Program) -> None:
+    def _record_state(self, record: GlCalls, program: Program) -> None:
         record.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffer)
         record.glUseProgram(program.name)
         record.glBindVertexArray(self._points_array)
 
-    def _record_draws(self, record: Recorder, program: Program, turn: int) -> None:
+    def _record_draws(self, record: GlCalls, program: Program, turn: int) -> None:
         for instances in self.record_batches(record, program, turn):
             record.glDrawArraysInstanced(gl.GL_POINTS, 0, self._job.vertices, instances)
 

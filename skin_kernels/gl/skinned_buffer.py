@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.objects import Objects, address
 from skin_kernels.job import Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
@@ -43,7 +43,7 @@ class SkinnedBuffer:
     def mark_unwritten(self) -> None:
         mark_unwritten(self.name, self._job.buffer_bytes + self._odd_bytes)
 
-    def record_readback(self, record: Recorder, host: Outputs) -> None:
+    def record_readback(self, record: GlCalls, host: Outputs) -> None:
         size, fence = self._job.buffer_bytes, Cell()
         record.glBindBuffer(gl.GL_COPY_READ_BUFFER, self.name)
         record.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self._staging)

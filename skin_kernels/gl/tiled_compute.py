@@ -7,7 +7,7 @@ import numpy as np
 
 from skin_kernels.arrays import Indices
 from skin_kernels.gl.api import block_limit, gl, most_work_groups, refuse_past
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.glsl import constants_of, defines, shader
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.mesh_arrays import MeshArrays
@@ -43,12 +43,12 @@ class TiledCompute:
             self._morphs.prepare(self._program)
         self.dispatches = list(self._split(most_in_a_batch(job, kernel.batch)))
 
-    def record_upload(self, record: Recorder, pose: Pose, turn: int) -> None:
+    def record_upload(self, record: GlCalls, pose: Pose, turn: int) -> None:
         self._palettes.record_upload(record, pose.palettes, turn)
         if self._morphs:
             self._morphs.weights.record_upload(record, pose.morph_weights, turn)
 
-    def record_dispatches(self, record: Recorder, turn: int) -> None:
+    def record_dispatches(self, record: GlCalls, turn: int) -> None:
         record.glUseProgram(self._program.name)
         self._palettes.record_bind(record, self._program, turn)
         if self._morphs:
@@ -56,7 +56,7 @@ class TiledCompute:
         for instances, vertices in self.dispatches:
             self._record_dispatch(record, instances, vertices, turn)
 
-    def _record_dispatch(self, record: Recorder, instances: range, vertices: range, turn: int) -> None:
+    def _record_dispatch(self, record: GlCalls, instances: range, vertices: range, turn: int) -> None:
         storage, groups = gl.GL_SHADER_STORAGE_BUFFER, math.ceil(len(vertices) / GROUP)
         tiles_start = vertices.start // GROUP * self._tile_bytes
         record.glBindBufferRange(storage, 0, self._tiles, tiles_start, groups * self._tile_bytes)

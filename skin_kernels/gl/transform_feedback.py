@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.palettes import TextureBuffer
 from skin_kernels.gl.skin_function import SkinFunction
@@ -10,7 +10,7 @@ from skin_kernels.gl.skinned_buffer import SkinnedBuffer
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 
 
 class TransformFeedbackKernel(PrePassKernel):
@@ -29,7 +29,7 @@ class TransformFeedbackKernel(PrePassKernel):
             self._program = self._function.points_program(capturing=True)
             self.output = SkinnedBuffer(self.objects, self.job)
 
-    def record_skin(self, calls: Recording, pose: Pose, turn: int) -> None:
-        record = Recorder(calls)
+    def record_skin(self, calls: CallList, pose: Pose, turn: int) -> None:
+        record = GlCalls(calls)
         self._function.record_upload(record, pose, turn)
         self._function.record_capture(record, self._program, self.output, turn)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skin_kernels.gl.api import block_limit, gl, integer, most_work_groups, refuse_past
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.glsl import Glsl, constants_of, users_shader
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.mesh_arrays import MeshArrays
@@ -69,11 +69,11 @@ class UsersCompute:
             binding: BufferRing(objects, job, kernel.batch, size) for binding, size in pose_sizes.items()
         }
 
-    def record_upload(self, record: Recorder, pose: Pose, turn: int) -> None:
+    def record_upload(self, record: GlCalls, pose: Pose, turn: int) -> None:
         for ring, values in zip(self._rings.values(), (pose.palettes, pose.morph_weights), strict=False):
             ring.record_upload(record, values, turn)
 
-    def record_dispatches(self, record: Recorder, turn: int) -> None:
+    def record_dispatches(self, record: GlCalls, turn: int) -> None:
         storage, instances = gl.GL_SHADER_STORAGE_BUFFER, self._job.instances
         record.glUseProgram(self._program.name)
         for binding, buffer in self._fixed.items():

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.kernel import GlKernel
 from skin_kernels.gl.palettes import STORAGES
 from skin_kernels.gl.program import Program
@@ -14,7 +14,7 @@ from skin_kernels.kernel import Choices
 from skin_kernels.mesh import Mesh
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.spec import Way
 
 
@@ -42,16 +42,16 @@ class VertexShaderKernel(GlKernel):
             self.function = SkinFunction(self, STORAGES[palette], file)
             self._program = self.function.points_program(capturing=False)
 
-    def record_skin(self, calls: Recording, pose: Pose, turn: int) -> None:
-        record = Recorder(calls)
+    def record_skin(self, calls: CallList, pose: Pose, turn: int) -> None:
+        record = GlCalls(calls)
         self.function.record_upload(record, pose, turn)
         self.function.record_points(record, self._program, turn)
 
     def fetch(self, turn: int) -> Outputs:
         """Run the same shader again, and this time capture what it computes."""
-        (program, output), calls = self._capture, Recording()
+        (program, output), calls = self._capture, CallList()
         output.mark_unwritten()
-        self.function.record_capture(Recorder(calls), program, output, turn)
+        self.function.record_capture(GlCalls(calls), program, output, turn)
         calls.end_step()
         calls.run()
         return output.fetch(turn)

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # It imports numba.
-    from skin_kernels.replay.call_list import Recording
+    from skin_kernels.replay.call_list import CallList
 
 FRAMES_IN_FLIGHT = 2
 
@@ -52,7 +52,7 @@ class Device(ABC):
         """All that can be chosen. It may leave the process unfit for `open`."""
 
     @abstractmethod
-    def record_end_of_step(self, calls: "Recording", turn: int) -> None:
+    def record_end_of_step(self, calls: "CallList", turn: int) -> None:
         """End a step as a swap chain ends a frame: submit it, and wait for the one FRAMES_IN_FLIGHT before."""
 
     @abstractmethod
@@ -72,7 +72,7 @@ class Device(ABC):
         """After `finish`: the seconds as the driver gives them, or None with no timer. Callers check them."""
 
     @abstractmethod
-    def copying(self, size: int) -> AbstractContextManager[Callable[["Recording"], None]]:
+    def copying(self, size: int) -> AbstractContextManager[Callable[["CallList"], None]]:
         """Two buffers of `size` bytes that do not compress, and a function that records one copy between them."""
 
     def messages_during(self, work: Callable[[], object]) -> list[str]:

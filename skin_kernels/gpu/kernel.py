@@ -13,7 +13,7 @@ from skin_kernels.kernel import Kernel
 from skin_kernels.mesh import Mesh
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.spec import Way
 
 
@@ -47,10 +47,10 @@ class GpuKernel(Kernel):
         self.job, self.batch = self._skinning_job, Batch(batch)
 
     @abstractmethod
-    def record_skin(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record_skin(self, calls: CallList, pose: Pose, turn: int) -> None:
         """Upload the pose, and skin every vertex. The device's `record_end_of_step` follows."""
 
-    def record_readback(self, calls: Recording, host: Outputs, turn: int) -> None:
+    def record_readback(self, calls: CallList, host: Outputs, turn: int) -> None:
         """After `record_skin`: wait for the vertices, and copy their buffer to `host`. Not for a vertex shader."""
         raise NotImplementedError
 
@@ -70,8 +70,8 @@ class GpuKernel(Kernel):
         return nullcontext()
 
     @cached_property
-    def _lone_step(self) -> tuple[Pose, Recording]:
-        pose, calls = Pose.blank(self.job), Recording()
+    def _lone_step(self) -> tuple[Pose, CallList]:
+        pose, calls = Pose.blank(self.job), CallList()
         self.record_skin(calls, pose, 0)
         self.device.record_end_of_step(calls, 0)
         calls.end_step()

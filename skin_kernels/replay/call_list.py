@@ -57,7 +57,7 @@ class Times:
     steps: int  # In all samples together.
 
 
-class Recording:
+class CallList:
     """Record each step's calls, ending each with `end_step`. `run` then replays the steps in a cycle."""
 
     def __init__(self) -> None:

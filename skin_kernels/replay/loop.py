@@ -1,4 +1,4 @@
-"""The compiled loop beneath `Recording`."""
+"""The compiled loop beneath `CallList`."""
 
 from typing import Any
 

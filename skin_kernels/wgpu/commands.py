@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
-from skin_kernels.replay.call_list import Cell, Recording
+from skin_kernels.replay.call_list import CallList, Cell
 from skin_kernels.wgpu.connection import Connection
 from skin_kernels.wgpu.native import address, ffi, function_address, handle, lib, wgpu
 
 
-def record(calls: Recording, name: str, *arguments: Any, result: Cell | None = None) -> None:
+def record(calls: CallList, name: str, *arguments: Any, result: Cell | None = None) -> None:
     """As `Recording.call`, for the function `wgpu<name>`. It also takes and keeps wgpu's objects and structs."""
     words = []
     for argument in arguments:
@@ -42,7 +42,7 @@ class Range:
 class Pass:
     """A compute or a render pass, while it is being recorded."""
 
-    def __init__(self, calls: Recording, kind: str) -> None:
+    def __init__(self, calls: CallList, kind: str) -> None:
         self.encoder = Cell()
         self._calls = calls
         self._kind = kind
@@ -65,18 +65,18 @@ class Commands:
         self.connection = connection
         self.encoder = Cell(address(lib.wgpuDeviceCreateCommandEncoder(handle(connection.gpu), ffi.NULL)))
         self._submissions = [Cell() for _ in range(FRAMES_IN_FLIGHT + 1)]
-        self._already_submitted: WeakSet[Recording] = WeakSet()
+        self._already_submitted: WeakSet[CallList] = WeakSet()
 
-    def write(self, calls: Recording, buffer: Any, offset: int, values: NDArray[Any]) -> None:
+    def write(self, calls: CallList, buffer: Any, offset: int, values: NDArray[Any]) -> None:
         """The copy comes before all else in the next submission."""
         record(calls, "QueueWriteBuffer", self.connection.sound_queue, buffer, offset, values, values.nbytes)
 
-    def copy(self, calls: Recording, source: Range, target: Any, offset: int = 0) -> None:
+    def copy(self, calls: CallList, source: Range, target: Any, offset: int = 0) -> None:
         arguments = source.buffer, source.offset, target, offset, source.size
         record(calls, "CommandEncoderCopyBufferToBuffer", self.encoder, *arguments)
 
     @contextmanager
-    def recording_pass(self, calls: Recording, kind: str, descriptor: Any = None) -> Iterator[Pass]:
+    def recording_pass(self, calls: CallList, kind: str, descriptor: Any = None) -> Iterator[Pass]:
         """`kind` is Compute or Render, as in the functions' names."""
         current = Pass(calls, kind)
         record(calls, f"CommandEncoderBegin{kind}Pass", self.encoder, descriptor, result=current.encoder)
@@ -84,7 +84,7 @@ class Commands:
         current.record("End")
         current.record("Release")
 
-    def submit(self, calls: Recording, submission: Cell | None = None) -> None:
+    def submit(self, calls: CallList, submission: Cell | None = None) -> None:
         finished = Cell()
         record(calls, "CommandEncoderFinish", self.encoder, None, result=finished)
         if self.is_software:
@@ -96,14 +96,14 @@ class Commands:
         record(calls, "CommandEncoderRelease", self.encoder)
         record(calls, "DeviceCreateCommandEncoder", self.connection.gpu, None, result=self.encoder)
 
-    def submit_step(self, calls: Recording, turn: int) -> None:
+    def submit_step(self, calls: CallList, turn: int) -> None:
         """In no stage. A step that needs its results does this early, and its end then submits nothing."""
         if calls not in self._already_submitted:
             self._already_submitted.add(calls)
             with calls.stage(None):
                 self.submit(calls, self._submission(turn))
 
-    def end_step(self, calls: Recording, turn: int) -> None:
+    def end_step(self, calls: CallList, turn: int) -> None:
         self.submit_step(calls, turn)
         self._already_submitted.remove(calls)
         earlier = self._submission(turn - FRAMES_IN_FLIGHT)
@@ -111,7 +111,7 @@ class Commands:
             # The last argument only leaves the call out, until there has been such a step.
             record(calls, "DevicePoll", self.connection.live_device, True, earlier.address, earlier)
 
-    def wait(self, calls: Recording) -> None:
+    def wait(self, calls: CallList) -> None:
         """For all that has been submitted."""
         with calls.waiting():
             record(calls, "DevicePoll", self.connection.live_device, True, None)

@@ -5,13 +5,13 @@ from typing import Any
 
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.commands import Range
 from skin_kernels.wgpu.inputs import Inputs
 from skin_kernels.wgpu.kernel import WgpuKernel
 from skin_kernels.wgpu.mapping import record_read
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.parts import Binding, Launches, Part, Stages
+from skin_kernels.wgpu.parts import Binding, Chunk, Launches, Stages
 from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
 from skin_kernels.wgpu.stored import StoredVertices
 from skin_kernels.wgpu.user_shader import UserShader
@@ -22,7 +22,7 @@ GROUP = 64  # Invocations in a workgroup: whole waves on every GPU.
 class WgpuComputeKernel(WgpuKernel):
     _gpu_attributes = "stored", "launches", "pipeline", "_staging"
 
-    def record_skin(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record_skin(self, calls: CallList, pose: Pose, turn: int) -> None:
         self.inputs.record_upload(calls, pose, turn, self.batch)
         with self.device.commands.recording_pass(calls, "Compute") as skinning:
             skinning.record("SetPipeline", self.pipeline)
@@ -32,7 +32,7 @@ class WgpuComputeKernel(WgpuKernel):
                     "DispatchWorkgroups", -(-launch.vertices // self.group_size), launch.instances, 1
                 )
 
-    def record_readback(self, calls: Recording, host: Outputs, turn: int) -> None:
+    def record_readback(self, calls: CallList, host: Outputs, turn: int) -> None:
         commands = self.device.commands
         commands.copy(calls, Range.whole(self.stored.buffer), self._staging)
         commands.submit_step(calls, turn)
@@ -60,7 +60,7 @@ class WgpuComputeKernel(WgpuKernel):
         with shader.compiled(self.device.connection) as module:
             self.pipeline = gpu.create_compute_pipeline(layout=layout, compute={"module": module})
 
-    def _bindings(self, part: Part, turn: int) -> list[Binding]:
+    def _bindings(self, part: Chunk, turn: int) -> list[Binding]:
         outputs = self.stored.bindings(part, turn, Stages.COMPUTE, "storage")
         return self.inputs.bindings(part, Stages.COMPUTE) + outputs
 

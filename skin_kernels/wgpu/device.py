@@ -10,7 +10,7 @@ import numpy as np
 
 from skin_kernels.gpu.device import Adapter, Device
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.adapters import Candidate, candidates, choose, instance
 from skin_kernels.wgpu.commands import Commands, Range
 from skin_kernels.wgpu.connection import TIMESTAMPS, Connection, WgpuError
@@ -50,7 +50,7 @@ class WgpuDevice(Device):
         with _LOCK:
             yield
 
-    def record_end_of_step(self, calls: Recording, turn: int) -> None:
+    def record_end_of_step(self, calls: CallList, turn: int) -> None:
         self.commands.end_step(calls, turn)
 
     def finish(self) -> None:
@@ -71,7 +71,7 @@ class WgpuDevice(Device):
         return self._timer.seconds() if self._timer else None
 
     @contextmanager
-    def copying(self, size: int) -> Iterator[Callable[[Recording], None]]:
+    def copying(self, size: int) -> Iterator[Callable[[CallList], None]]:
         target = self.memory.buffer(size)
         noise = np.frombuffer(np.random.default_rng(0).bytes(size), np.uint8)
         source = Range.whole(self.memory.buffer_of(noise, Usage.COPY_SRC))

@@ -8,11 +8,11 @@ from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, Job
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu import streams
 from skin_kernels.wgpu.commands import Range
 from skin_kernels.wgpu.device import WgpuDevice
-from skin_kernels.wgpu.parts import BINDING_LIMIT, Binding, Part, batches, runs, steps_kept
+from skin_kernels.wgpu.parts import BINDING_LIMIT, Binding, Chunk, batches, runs, steps_kept
 from skin_kernels.wgpu.shader import job_constants
 from skin_kernels.wgpu.stored import vertices_in_a_binding
 
@@ -34,7 +34,7 @@ class Inputs:
         morphs = MorphTables.of(mesh) if job.targets else None
         self._spans = self._split_vertices(morphs, most_vertices)
         blocks = self._split_instances(most_instances)
-        self.parts = [Part(block, span) for block in blocks for span in self._spans]
+        self.parts = [Chunk(block, span) for block in blocks for span in self._spans]
         self._mesh_buffers = {span: self._upload_span(mesh, morphs, span) for span in self._spans}
         poses = steps_kept(job) * len(blocks[0])
         self._morph_weights_at = poses * job.bones * BONE_BYTES
@@ -59,18 +59,18 @@ class Inputs:
                 f"a draw binds the whole mesh, which does not fit this adapter's {BINDING_LIMIT} of {most:,}"
             )
 
-    def bindings(self, part: Part, stages: int) -> list[Binding]:
+    def bindings(self, part: Chunk, stages: int) -> list[Binding]:
         buffers = *self._mesh_buffers[part.vertices], self.pose_buffers[part.instances]
         return [
             Binding(number, Range.whole(own), stages) for number, own in enumerate(buffers, _FIRST_BINDING)
         ]
 
-    def record_upload(self, calls: Recording, pose: Pose, turn: int, batch: Batch) -> None:
+    def record_upload(self, calls: CallList, pose: Pose, turn: int, batch: Batch) -> None:
         job, write = self._job, self._device.commands.write
         for block, buffer in self.pose_buffers.items():
             for instances in batches(block, batch):
                 own = slice(instances.start, instances.stop)
-                first = Part(block, self._spans[0]).first_pose(instances.start, turn, job)
+                first = Chunk(block, self._spans[0]).first_pose(instances.start, turn, job)
                 write(calls, buffer, first * job.bones * BONE_BYTES, pose.palettes[own])
                 if job.targets:
                     offset = self._morph_weights_at + first * job.targets * FLOAT_BYTES

@@ -10,7 +10,7 @@ from numba import carray, cfunc, types
 from numpy.typing import NDArray
 
 from skin_kernels.compiling import cached
-from skin_kernels.replay.call_list import Cell, Recording, address_of
+from skin_kernels.replay.call_list import CallList, Cell, address_of
 from skin_kernels.replay.loop import call_address
 from skin_kernels.wgpu.commands import Commands, record
 from skin_kernels.wgpu.native import address, ffi, function_address, handle, lib, wgpu
@@ -52,7 +52,7 @@ _MAP = cached(cfunc, types.void(_WORD, _WORD, _WORD, _WORDS, _WORD))(
 _ON_MAPPED = cached(cfunc, types.void(types.uint32, _WORD, _WORD, _WORDS))(_on_mapped)
 
 
-def record_read(commands: Commands, calls: Recording, staging: Any, host: NDArray[Any]) -> None:
+def record_read(commands: Commands, calls: CallList, staging: Any, host: NDArray[Any]) -> None:
     """Wait for what has been submitted, and copy the start of `staging` to `host`."""
     is_mapped, mapped = Cell(), Cell()
     info = calls.keep(ffi.new("WGPUBufferMapCallbackInfo[2]"))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.commands import Commands, Range, record
 from skin_kernels.wgpu.mapping import record_read
 from skin_kernels.wgpu.native import ffi, handle, lib, wgpu
@@ -72,9 +72,9 @@ class Memory:
             record_read(self._commands, calls, staging, host)
 
     @contextmanager
-    def at_once(self) -> Iterator[Recording]:
+    def at_once(self) -> Iterator[CallList]:
         """What is recorded here is submitted at the end, waited for and checked."""
-        calls = Recording()
+        calls = CallList()
         yield calls
         self._commands.submit(calls)
         self._commands.wait(calls)

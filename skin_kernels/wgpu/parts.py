@@ -35,7 +35,7 @@ def batches(instances: range, batch: Batch) -> list[range]:
 
 
 @dataclass(frozen=True)
-class Part:
+class Chunk:
     """What one bind group reaches."""
 
     instances: range
@@ -79,9 +79,9 @@ class Launches:
         self,
         device: WgpuDevice,
         job: Job,
-        parts: Sequence[Part],
+        parts: Sequence[Chunk],
         batch: Batch,
-        bindings_of: Callable[[Part, int], list[Binding]],
+        bindings_of: Callable[[Chunk, int], list[Binding]],
     ) -> None:
         """`bindings_of` takes a part and a turn."""
         gpu, turns = device.gpu, range(steps_kept(job))
@@ -115,7 +115,7 @@ class Launches:
         return self._by_turn[turn % len(self._by_turn)]
 
 
-def _launch_fields(job: Job, part: Part, instance: int, turn: int) -> tuple[int, ...]:
+def _launch_fields(job: Job, part: Chunk, instance: int, turn: int) -> tuple[int, ...]:
     """As `Launch` in vertex_formats.wgsl."""
     first_output = (
         part.outputs(job).start % ALIGNED_VERTICES + (instance - part.instances.start) * job.vertices

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.commands import Pass
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.native import ffi, handle, lib, wgpu
@@ -39,7 +39,7 @@ class Target:
         self._descriptor = ffi.new("WGPURenderPassDescriptor *", self._attachments)
 
     @contextmanager
-    def recording_pass(self, calls: Recording, pipeline: Any) -> Iterator[Pass]:
+    def recording_pass(self, calls: CallList, pipeline: Any) -> Iterator[Pass]:
         calls.keep(self)
         with self._commands.recording_pass(calls, "Render", self._descriptor) as current:
             current.record("SetPipeline", pipeline)

@@ -6,11 +6,11 @@ from skin_kernels.features import Feature
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import GUARD_BYTES, Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.commands import Range
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.parts import ALIGNED_VERTICES, BINDING_LIMIT, Binding, Part
+from skin_kernels.wgpu.parts import ALIGNED_VERTICES, BINDING_LIMIT, Binding, Chunk
 
 _FIRST_BINDING = 6
 _USAGE = Usage.STORAGE | Usage.COPY_SRC
@@ -42,13 +42,13 @@ class StoredVertices:
             self._positions.append(device.memory.buffer(self._positions_end, _USAGE))
         self._no_tangents = Range.whole(device.memory.buffer(GUARD_BYTES))
 
-    def bindings(self, part: Part, turn: int, stages: int, kind: str) -> list[Binding]:
+    def bindings(self, part: Chunk, turn: int, stages: int, kind: str) -> list[Binding]:
         ranges = [self.range_of(number, part, turn) for number in range(len(self.job.outputs))]
         if not self.job.has(Feature.TANGENTS):
             ranges.append(self._no_tangents)
         return [Binding(number, own, stages, kind) for number, own in enumerate(ranges, _FIRST_BINDING)]
 
-    def range_of(self, number: int, part: Part, turn: int) -> Range:
+    def range_of(self, number: int, part: Chunk, turn: int) -> Range:
         """Of that output, with the guard behind it, where a stray store shows. A driver might drop one outside."""
         output = self.job.outputs[number]
         vertices = part.outputs(self.job)
@@ -57,7 +57,7 @@ class StoredVertices:
         size = (vertices.stop - first) * output.vertex_bytes + GUARD_BYTES
         return Range(buffer, output.offset + first * output.vertex_bytes, size)
 
-    def record_upload(self, calls: Recording, host: Outputs, turn: int, batch: Batch) -> None:
+    def record_upload(self, calls: CallList, host: Outputs, turn: int, batch: Batch) -> None:
         """The guards go too, so that what a CPU kernel has stored in them shows in `fetch`."""
         pieces = self._pieces(turn)
         cuts = {0, *(piece.offset + piece.size for piece in pieces)}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.commands import Commands, Range, record
 from skin_kernels.wgpu.memory import Memory, Usage
 from skin_kernels.wgpu.native import ffi, handle, lib
@@ -32,9 +32,9 @@ class Timer:
         self._memory.read(Range.whole(resolved), ticks.view(np.uint8))
         return (int(ticks[1]) - int(ticks[0])) * self._seconds_per_tick
 
-    def _stamping(self, query: int, pipeline: Any) -> Recording:
+    def _stamping(self, query: int, pipeline: Any) -> CallList:
         """Only a pass can take a timestamp everywhere. It gets some work, lest a driver drop it."""
-        calls = Recording()
+        calls = CallList()
         writes = calls.keep(ffi.new("WGPUPassTimestampWrites *"))
         writes.querySet = handle(self._queries)
         writes.beginningOfPassWriteIndex = lib.WGPU_QUERY_SET_INDEX_UNDEFINED

@@ -6,11 +6,11 @@ from typing import Any
 
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.spec import Way
 from skin_kernels.wgpu.inputs import Inputs
 from skin_kernels.wgpu.kernel import WgpuKernel
-from skin_kernels.wgpu.parts import Binding, Launches, Part, Stages
+from skin_kernels.wgpu.parts import Binding, Chunk, Launches, Stages
 from skin_kernels.wgpu.render_pass import DEPTH_FORMAT, Target
 from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
 from skin_kernels.wgpu.stored import StoredVertices
@@ -33,7 +33,7 @@ class WgpuVertexKernel(WgpuKernel):
     way = Way.VERTEX_SHADER
     _gpu_attributes = "launches", "_pixel", "_clipped", "_captured", "_captured_vertices"
 
-    def record_skin(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record_skin(self, calls: CallList, pose: Pose, turn: int) -> None:
         self.inputs.record_upload(calls, pose, turn, self.batch)
         self._record_points(calls, self._clipped, turn)
 
@@ -57,7 +57,7 @@ class WgpuVertexKernel(WgpuKernel):
         self._pixel = Target(self.device, 1)
         self._clipped = self._points(self.launches, "clipped_point")
 
-    def _record_points(self, calls: Recording, points: _Points, turn: int) -> None:
+    def _record_points(self, calls: CallList, points: _Points, turn: int) -> None:
         with self._pixel.recording_pass(calls, points.pipeline) as drawing:
             for launch in points.launches.at(turn):
                 launch.bind(drawing)
@@ -81,10 +81,10 @@ class WgpuVertexKernel(WgpuKernel):
             )
         return _Points(launches, pipeline)
 
-    def _bindings(self, part: Part, turn: int) -> list[Binding]:
+    def _bindings(self, part: Chunk, turn: int) -> list[Binding]:
         return self.inputs.bindings(part, Stages.VERTEX)
 
-    def _capturing_bindings(self, part: Part, turn: int) -> list[Binding]:
+    def _capturing_bindings(self, part: Chunk, turn: int) -> list[Binding]:
         outputs = self._captured_vertices.bindings(part, turn, Stages.FRAGMENT, "storage")
         return self._bindings(part, turn) + outputs
 

@@ -10,7 +10,7 @@ from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
 from skin_rigs.formats.baking import COLUMNS
 from skin_rigs.formats.files import Files
-from skin_rigs.formats.model import Bone, Model, Node, Part, check_finite, clip_of
+from skin_rigs.formats.model import Bone, MeshPart, Model, Node, check_finite, clip_of
 from skin_rigs.formats.textures import add_textures
 from skin_rigs.rig import Clip, Track
 from skin_rigs.transforms import compose, concatenate, invert, normalised
@@ -113,7 +113,7 @@ def _add_parts(model: Model, file: _File, bones: tuple[Bone, ...]) -> list[str]:
             raise ModelError("damaged: a mesh reaches past the file's vertices or triangles")
         own = {name: values[first : first + count] for name, values in attributes.items()}
         clockwise = triangles[first_triangle : first_triangle + triangle_count] - np.uint32(first)
-        part = Part(
+        part = MeshPart(
             positions=own["positions"],
             normals=own.get("normals"),
             texcoords=own.get("texcoords"),

@@ -62,7 +62,7 @@ class Deltas:
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class MeshPart:
     """V skinned vertices with one look."""
 
     positions: NDArray[Any]  # (V, 3)
@@ -84,7 +84,7 @@ class Model:
     """Its morph tracks hold the file's own weights, and index `targets`."""
 
     nodes: list[Node] = field(default_factory=list)
-    parts: list[Part] = field(default_factory=list)
+    parts: list[MeshPart] = field(default_factory=list)
     clips: list[Clip] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)
     unskinned_meshes: int = 0

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skin_kernels import MorphTarget
-from skin_rigs.formats.model import Deltas, Part, Target, check_finite
+from skin_rigs.formats.model import Deltas, MeshPart, Target, check_finite
 from skin_rigs.rig import Clip, Interpolation, MorphTrack
 
 
-def with_default_weights(part: Part, targets: list[Target]) -> Part:
+def with_default_weights(part: MeshPart, targets: list[Target]) -> MeshPart:
     weighted = [(targets[index].default_weight, deltas) for index, deltas in part.morphs.items()]
     if not any(weight for weight, _ in weighted):
         return part
@@ -25,7 +25,7 @@ def with_default_weights(part: Part, targets: list[Target]) -> Part:
     return replace(part, positions=positions, normals=normals)
 
 
-def joined_targets(parts: list[Part]) -> dict[int, MorphTarget]:
+def joined_targets(parts: list[MeshPart]) -> dict[int, MorphTarget]:
     """By their index in the model, and in that order."""
     pieces: dict[int, list[Deltas]] = defaultdict(list)
     first = 0

@@ -11,7 +11,7 @@ from skin_kernels import Mesh, MorphTarget
 from skin_kernels.mesh import MAX_BONES
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
-from skin_rigs.formats.model import Bone, Model, Part, check_finite
+from skin_rigs.formats.model import Bone, MeshPart, Model, check_finite
 from skin_rigs.formats.morphs import joined_targets, with_default_weights, with_relative_weights
 from skin_rigs.formats.skeleton import build_skeleton
 from skin_rigs.hierarchy import checked_palettes, pose
@@ -75,14 +75,14 @@ def repaired(model: Model, name: str, identity: str) -> Rig:
     return rig
 
 
-def check_size(parts: list[Part]) -> None:
+def check_size(parts: list[MeshPart]) -> None:
     vertices = sum(len(part.positions) for part in parts)
     limits.check("skinned vertices", vertices, limits.VERTICES)
     limits.check("triangles", sum(len(part.triangles) for part in parts), limits.TRIANGLES)
     limits.check("influence slots", vertices * max(p.joints.shape[1] for p in parts), limits.INFLUENCE_SLOTS)
 
 
-def _with_unit_weights(part: Part, palette: _Palette, counts: Counter[str]) -> Part:
+def _with_unit_weights(part: MeshPart, palette: _Palette, counts: Counter[str]) -> MeshPart:
     """The part with weights that sum to 1, and with joints that index the whole model's palette."""
     weights: NDArray[Any] = part.weights.astype(np.float32)
     sums = weights.sum(axis=1, keepdims=True)
@@ -107,7 +107,7 @@ def _with_unit_weights(part: Part, palette: _Palette, counts: Counter[str]) -> P
     return replace(part, joints=joints, weights=weights)
 
 
-def _with_normals(part: Part, counts: Counter[str]) -> Part:
+def _with_normals(part: MeshPart, counts: Counter[str]) -> MeshPart:
     check_finite("the positions", part.positions.astype(np.float32, copy=False))
     if part.triangles.size and part.triangles.max() >= len(part.positions):
         raise ModelError(f"a triangle uses vertex {part.triangles.max()} of {len(part.positions)}")
@@ -118,7 +118,7 @@ def _with_normals(part: Part, counts: Counter[str]) -> Part:
     return replace(part, normals=smooth_normals(part.positions, part.triangles))
 
 
-def _with_tangents(part: Part, counts: Counter[str]) -> Part:
+def _with_tangents(part: MeshPart, counts: Counter[str]) -> MeshPart:
     """Exporters write NaN where a triangle has no area in the texture, so that is no reason to refuse."""
     tangents = np.full((len(part.positions), 4), np.nan) if part.tangents is None else part.tangents
     tangents = tangents.astype(np.float32)
@@ -129,14 +129,14 @@ def _with_tangents(part: Part, counts: Counter[str]) -> Part:
     return replace(part, tangents=tangents)
 
 
-def _joined(parts: list[Part], morphs: list[MorphTarget]) -> Mesh:
+def _joined(parts: list[MeshPart], morphs: list[MorphTarget]) -> Mesh:
     slots = max(part.joints.shape[1] for part in parts)
     firsts = np.cumsum([0] + [len(part.positions) for part in parts], dtype=np.uint32)
 
     def widened(values: NDArray[Any]) -> NDArray[Any]:
         return np.pad(values, [(0, 0), (0, slots - values.shape[1])])
 
-    def texcoords(part: Part) -> NDArray[Any]:
+    def texcoords(part: MeshPart) -> NDArray[Any]:
         """Only pictures use them, so a missing or broken one is no reason to refuse."""
         given = np.zeros((len(part.positions), 2)) if part.texcoords is None else part.texcoords
         return np.nan_to_num(given.astype(np.float32), posinf=0, neginf=0)

@@ -10,7 +10,7 @@ from skin_kernels.job import Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.registry import BUILT_IN
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from tests.kernels.meshes import random_pose
 
 JOBS = [
@@ -83,7 +83,7 @@ def assert_recorded_step_is_right(kernel):
 
 
 def _replayed(kernel, job, pose):
-    calls = Recording()
+    calls = CallList()
     if isinstance(kernel, CpuKernel):
         outputs = Outputs(job).mark_unwritten()
         kernel.record_skin(calls, pose, outputs)

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from skin_kernels.replay.call_list import Cell, Recording, Stage, address_of
+from skin_kernels.replay.call_list import CallList, Cell, Stage, address_of
 
 
 def c_function(calls, body, arguments):
@@ -14,7 +14,7 @@ def c_function(calls, body, arguments):
 
 
 def test_eight_arguments_of_every_kind_arrive():
-    calls, seen, array = Recording(), [], np.zeros(1)
+    calls, seen, array = CallList(), [], np.zeros(1)
     calls.call(
         c_function(calls, lambda *words: seen.append(words) or 0, 8),
         -1,
@@ -34,7 +34,7 @@ def test_eight_arguments_of_every_kind_arrive():
 
 
 def test_a_result_feeds_later_calls_and_an_empty_cell_leaves_them_out():
-    calls, cell, seen = Recording(), Cell(), []
+    calls, cell, seen = CallList(), Cell(), []
     calls.call(c_function(calls, lambda word: seen.append(word) or 0, 1), cell)
     calls.call(c_function(calls, lambda: 10 + len(seen), 0), result=cell)
     calls.end_step()
@@ -43,7 +43,7 @@ def test_a_result_feeds_later_calls_and_an_empty_cell_leaves_them_out():
 
 
 def test_steps_cycle_across_runs_and_stages_can_be_left_out():
-    calls, seen = Recording(), []
+    calls, seen = CallList(), []
     for name in "abc":
         with calls.stage(Stage.SKIN):
             calls.call_python(lambda name=name: seen.append(name.upper()))
@@ -55,7 +55,7 @@ def test_steps_cycle_across_runs_and_stages_can_be_left_out():
 
 
 def test_the_clock_agrees_with_pythons_and_counts_waits_apart():
-    calls = Recording()
+    calls = CallList()
     calls.call_python(lambda: time.sleep(0.01))
     with calls.waiting():
         calls.call_python(lambda: time.sleep(0.02))
@@ -66,7 +66,7 @@ def test_the_clock_agrees_with_pythons_and_counts_waits_apart():
 
 
 def test_what_python_raises_ends_the_replay():
-    calls, seen = Recording(), []
+    calls, seen = CallList(), []
     calls.call_python(lambda: 1 / 0)
     calls.call_python(lambda: seen.append(1))
     calls.end_step()

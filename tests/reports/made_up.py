@@ -8,11 +8,11 @@ from reports.results.schema import (
     Benchmark,
     Character,
     Device,
-    Extra,
     GpuRound,
     Graphics,
     KernelFacts,
     Machine,
+    Measurements,
     Probe,
     Profile,
     Results,
@@ -24,9 +24,9 @@ from reports.results.schema import (
 US = 1e-6
 SHAPE = 5, 4, 3  # Processes, rounds and samples.
 KERNELS = {
-    "python": KernelFacts(way="cpu", is_baseline=True),
-    "numpy": KernelFacts(way="cpu", is_baseline=True),
-    "numba": KernelFacts(way="cpu", is_baseline=True),
+    "python": KernelFacts(way="cpu", is_naive=True),
+    "numpy": KernelFacts(way="cpu", is_naive=True),
+    "numba": KernelFacts(way="cpu", is_naive=True),
     "vertex-shader": KernelFacts(way="vertex-shader", api="gl"),
     "transform-feedback": KernelFacts(way="pre-pass", api="gl"),
     "compute": KernelFacts(way="pre-pass", api="gl"),
@@ -81,7 +81,7 @@ def case(kernel, seconds, *, noise=0.005, seed=0, gl="gpu", caller=None, profile
         "bytes_moved": 72 * p.vertices * p.instances,
         "stored_bytes": 0 if facts(kernel).way == "vertex-shader" or kernel == FLOOR else 24 * p.vertices,
     }
-    return Benchmark(params=p, stats=Stats(data), extra_info=Extra(**fields | (extra or {})))
+    return Benchmark(params=p, stats=Stats(data), extra_info=Measurements(**fields | (extra or {})))
 
 
 def piped(kernel, caller, gpu, *, by_timer=True, noise=0.002, extra=None, **keys):

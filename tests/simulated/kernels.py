@@ -8,13 +8,13 @@ from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.registry import build, spec_of
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.spec import Way
 from tests.simulated.device import API, TIME, SimulatedDevice
 
 
 def skinned(job, mesh, pose):
-    outputs, calls = Outputs(job).mark_unwritten(), Recording()
+    outputs, calls = Outputs(job).mark_unwritten(), CallList()
     with build(spec_of("numpy"), mesh, job.bones, job.instances, job.features, {}) as kernel:
         kernel.record_skin(calls, pose, outputs)
         calls.end_step()

@@ -17,17 +17,18 @@ from harness.draw.apis import apis
 from harness.machine.inventory import Inventory
 from harness.plan.plans import make_plan
 from harness.plan.request import parse_request
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from harness.run import in_worker, kernel_workers
 from harness.run.preparation import Preparation
-from harness.run.raced_kernels import Entrants
-from harness.run.result_builder import Record, new_results
+from harness.run.raced_kernels import RacedKernels
+from harness.run.result_builder import ResultBuilder, new_results
 from harness.run.runner import Runner
 from reports.output.terminal import print_summary
 from reports.results.result_file import save
 from reports.results.schema import Graphics, Machine
 from reports.wording.text import new_console
-from skin_kernels import clock, registry
+from skin_kernels import registry
+from skin_kernels.replay import clock
 from tests.conftest import ROOT
 from tests.simulated import machines
 from tests.simulated.device import API, TIME, SimulatedDevice
@@ -89,14 +90,14 @@ def run_on(machine, **flags):
     with installed(machine) as patch:
         patch.setattr(kernel_workers, "Worker", _ThisProcess)
         patch.setattr(in_worker, "probe_seconds", lambda: 1e-3)
-        request, workloads = parse_request({"kernels": ",".join(KERNELS)} | flags), Workloads()
+        request, workloads = parse_request({"kernels": ",".join(KERNELS)} | flags), WorkloadSource()
         adapter, specs = SimulatedDevice.open().adapter, list(map(registry.spec_of, KERNELS))
         inventory = Inventory(_description(adapter), [adapter], {API: adapter}, {}, {}, [])
         plan = make_plan(request, workloads, specs, inventory.in_use)
         plan = replace(plan, sampling=replace(plan.sampling, processes=2, rounds=1, side_processes=0))
-        prepared = Preparation(request, workloads, Entrants(specs, {}), inventory, plan)
+        prepared = Preparation(request, workloads, RacedKernels(specs, {}), inventory, plan)
         patch.setattr(Preparation, "checking", lambda *_: in_worker.Checking(seconds=0))
-        record = Record(new_results(prepared))
+        record = ResultBuilder(new_results(prepared))
         for _ in Runner(prepared, record, None).tasks():
             pass
         record.run.complete, record.run.conditions = True, type(record.run.conditions)()

@@ -9,7 +9,7 @@ from harness.draw.gl.sources import Source, drawing_shader
 from harness.draw.renderer import TILE, Frame, Image
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import check_errors, gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.device import query_result
 from skin_kernels.gl.glsl import shader
@@ -17,7 +17,7 @@ from skin_kernels.gl.objects import address
 from skin_kernels.gl.program import Program
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording, Stage
+from skin_kernels.replay.call_list import CallList, Stage
 
 _VERTEX_SHADER_INVOCATIONS = 0x82F0  # ARB_pipeline_statistics_query
 _NO_COLOUR = np.zeros(4, np.float32)
@@ -37,9 +37,9 @@ class GlFrame(Frame):
             self._depth_only = source.program(drawing_shader("depth_vertex"), shader("no_fragment"))
         check_errors("setting up a frame")
 
-    def record(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
         self.source.record_vertices(calls, pose, turn)
-        record = Recorder(calls)
+        record = GlCalls(calls)
         with calls.stage(Stage.DRAW):
             record.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffer)
             record.glEnable(gl.GL_DEPTH_TEST)
@@ -78,7 +78,7 @@ class GlFrame(Frame):
     def close(self) -> None:
         self.source.objects.close()
 
-    def shader_runs(self, calls: Recording) -> int | None:
+    def shader_runs(self, calls: CallList) -> int | None:
         if "GL_ARB_pipeline_statistics_query" not in ensure_context().extensions:
             return None
         query = self.source.objects.new("Queries")
@@ -87,7 +87,7 @@ class GlFrame(Frame):
         gl.glEndQuery(_VERTEX_SHADER_INVOCATIONS)
         return query_result(query) or None
 
-    def _record_pass(self, record: Recorder, program: Program, number: int, turn: int) -> None:
+    def _record_pass(self, record: GlCalls, program: Program, number: int, turn: int) -> None:
         record.glViewport(0, TILE * number, TILE, TILE)
         record.glUniformMatrix4fv(program["view"], 1, True, self._views[number])
         self.source.record_draw(record, program, self.source.all_indices, turn)

@@ -2,16 +2,16 @@
 
 from abc import ABC, abstractmethod
 
-from harness.draw.renderer import Scene, Upload
+from harness.draw.renderer import DrawJob, Upload
 from skin_kernels.gl.api import gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.glsl import Glsl, shader
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.program import Program
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording, Stage
+from skin_kernels.replay.call_list import CallList, Stage
 
 INDEX_BYTES = 4
 
@@ -25,7 +25,7 @@ class Source(ABC):
 
     upload: Upload | None = None
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: DrawJob) -> None:
         assert scene.mesh.triangles is not None
         self.scene = scene
         self.objects = Objects()
@@ -40,11 +40,11 @@ class Source(ABC):
         return program
 
     @abstractmethod
-    def record_vertices(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record_vertices(self, calls: CallList, pose: Pose, turn: int) -> None:
         """All that comes before a frame's draws, in the stages skin and upload."""
 
     @abstractmethod
-    def record_draw(self, record: Recorder, program: Program, indices: range, turn: int) -> None:
+    def record_draw(self, record: GlCalls, program: Program, indices: range, turn: int) -> None:
         """Draw that part of the index buffer for every instance, with the program in use."""
 
     @abstractmethod
@@ -57,23 +57,23 @@ class Source(ABC):
     def _program(self, vertex_main: Glsl, fragment: Glsl) -> Program: ...
 
 
-def record_instanced(record: Recorder, indices: range, instances: int) -> None:
+def record_instanced(record: GlCalls, indices: range, instances: int) -> None:
     start = INDEX_BYTES * indices.start
     record.glDrawElementsInstanced(gl.GL_TRIANGLES, len(indices), gl.GL_UNSIGNED_INT, start, instances)
 
 
 class InShader(Source):
-    def __init__(self, scene: Scene, kernel: VertexShaderKernel) -> None:
+    def __init__(self, scene: DrawJob, kernel: VertexShaderKernel) -> None:
         super().__init__(scene)
         self._kernel = kernel
         self._array = kernel.function.new_vertex_array(self.objects)
         gl.glBindBuffer(gl.GL_ELEMENT_ARRAY_BUFFER, self._index_buffer)
 
-    def record_vertices(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record_vertices(self, calls: CallList, pose: Pose, turn: int) -> None:
         with calls.stage(Stage.SKIN):
-            self._kernel.function.record_upload(Recorder(calls), pose, turn)
+            self._kernel.function.record_upload(GlCalls(calls), pose, turn)
 
-    def record_draw(self, record: Recorder, program: Program, indices: range, turn: int) -> None:
+    def record_draw(self, record: GlCalls, program: Program, indices: range, turn: int) -> None:
         record.glBindVertexArray(self._array)
         for instances in self._kernel.function.record_batches(record, program, turn):
             record_instanced(record, indices, instances)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from harness.draw.gl.sources import INDEX_BYTES, Source, drawing_shader, record_instanced
-from harness.draw.renderer import Scene
+from harness.draw.renderer import DrawJob
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.glsl import Glsl, constants_of, shader
 from skin_kernels.gl.kernel import PrePassKernel
@@ -21,7 +21,7 @@ from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording, Stage
+from skin_kernels.replay.call_list import CallList, Stage
 
 _LAST_POSITION_LOCATION = 3
 _INSTANCE_LOCATION = 4
@@ -46,7 +46,7 @@ class Stored(Source):
     attribute tells the shader its instance, since on some Macs `gl_VertexID` leaves out the base vertex.
     """
 
-    def __init__(self, scene: Scene, stored: Job) -> None:
+    def __init__(self, scene: DrawJob, stored: Job) -> None:
         super().__init__(scene)
         self._stored = stored
         self._has_indirect_draws = ensure_context().version >= (4, 3)
@@ -61,7 +61,7 @@ class Stored(Source):
             numbers.repeat(stored.vertices if self._numbers_each_vertex else 1)
         )
 
-    def record_draw(self, record: Recorder, program: Program, indices: range, turn: int) -> None:
+    def record_draw(self, record: GlCalls, program: Program, indices: range, turn: int) -> None:
         record.glBindVertexArray(self._vertex_array(turn))
         instances, start = self.scene.job.instances, INDEX_BYTES * indices.start
         if self.scene.batch is Batch.CHARACTER:
@@ -134,11 +134,11 @@ class Stored(Source):
 
 
 class PrePass(Stored):
-    def __init__(self, scene: Scene, kernel: PrePassKernel) -> None:
+    def __init__(self, scene: DrawJob, kernel: PrePassKernel) -> None:
         super().__init__(scene, kernel.job)
         self._kernel = kernel
 
-    def record_vertices(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record_vertices(self, calls: CallList, pose: Pose, turn: int) -> None:
         with calls.stage(Stage.SKIN):
             self._kernel.record_skin(calls, pose, turn)
 
@@ -156,12 +156,12 @@ class PrePass(Stored):
 class Fixed(Stored):
     """Vertices that no step changes."""
 
-    def __init__(self, scene: Scene, vertices: Outputs, previous: Outputs | None) -> None:
+    def __init__(self, scene: DrawJob, vertices: Outputs, previous: Outputs | None) -> None:
         super().__init__(scene, vertices.job)
         self._buffer = self.objects.buffer(vertices.buffer)
         self._previous = Place(self.objects.buffer(previous.arrays[0]), 0) if previous else self._places(0)[0]
 
-    def record_vertices(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record_vertices(self, calls: CallList, pose: Pose, turn: int) -> None:
         """They are there already."""
 
     def fetch(self, turn: int) -> Outputs:

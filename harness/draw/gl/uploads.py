@@ -6,25 +6,25 @@ from collections.abc import Callable
 import numpy as np
 
 from harness.draw.gl.stored import Place, Stored, places_in
-from harness.draw.renderer import Scene, Upload
+from harness.draw.renderer import DrawJob, Upload
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import check_errors, gl
-from skin_kernels.gl.calls import Recorder
+from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.pose_buffers import most_in_a_batch, ring_length
 from skin_kernels.gl.skinned_buffer import mark_unwritten
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Recording, Stage
+from skin_kernels.replay.call_list import CallList, Stage
 
-RecordSkin = Callable[[Recording, Pose, Outputs], None]  # As a CPU kernel's `record_skin`.
+RecordSkin = Callable[[CallList, Pose, Outputs], None]  # As a CPU kernel's `record_skin`.
 _RING_VERSION = (4, 4)
 
 
 class _Uploaded(Stored):
     """Steps take the buffers in turn, so the one before holds the last step's positions."""
 
-    def __init__(self, scene: Scene, record_skin: RecordSkin) -> None:
+    def __init__(self, scene: DrawJob, record_skin: RecordSkin) -> None:
         super().__init__(scene, scene.job)
         self._record_skin = record_skin
         self._buffers: list[int] = []
@@ -44,14 +44,14 @@ class SubData(_Uploaded):
 
     upload = Upload.SUBDATA
 
-    def __init__(self, scene: Scene, record_skin: RecordSkin) -> None:
+    def __init__(self, scene: DrawJob, record_skin: RecordSkin) -> None:
         super().__init__(scene, record_skin)
         self._host = Outputs(scene.job).mark_unwritten()
         for _ in range(2 if scene.job.has(Feature.MOTION) else 1):
             self._buffers.append(self.objects.buffer(self._host.buffer, gl.GL_DYNAMIC_DRAW))
 
-    def record_vertices(self, calls: Recording, pose: Pose, turn: int) -> None:
-        job, record = self.scene.job, Recorder(calls)
+    def record_vertices(self, calls: CallList, pose: Pose, turn: int) -> None:
+        job, record = self.scene.job, GlCalls(calls)
         with calls.stage(Stage.SKIN):
             self._record_skin(calls, pose, self._host)
         with calls.stage(Stage.UPLOAD):
@@ -71,12 +71,12 @@ class Ring(_Uploaded):
 
     upload = Upload.RING
 
-    def __init__(self, scene: Scene, record_skin: RecordSkin) -> None:
+    def __init__(self, scene: DrawJob, record_skin: RecordSkin) -> None:
         ensure_context().require(_RING_VERSION, "a persistently mapped ring")
         super().__init__(scene, record_skin)
         self._mapped = [self._new_mapped_buffer().mark_unwritten() for _ in range(ring_length(scene.job))]
 
-    def record_vertices(self, calls: Recording, pose: Pose, turn: int) -> None:
+    def record_vertices(self, calls: CallList, pose: Pose, turn: int) -> None:
         with calls.stage(Stage.SKIN):
             self._record_skin(calls, pose, self._mapped[turn % len(self._mapped)])
 
@@ -97,7 +97,7 @@ class Ring(_Uploaded):
         return Outputs(self.scene.job, np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(pointer)))
 
 
-def uploaded(scene: Scene, record_skin: RecordSkin, upload: Upload | None = None) -> Stored:
+def uploaded(scene: DrawJob, record_skin: RecordSkin, upload: Upload | None = None) -> Stored:
     """With no `upload`: the ring where the driver has one."""
     if upload is None:
         upload = Upload.RING if ensure_context().version >= _RING_VERSION else Upload.SUBDATA

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.draw.renderer import TILE, Image, Scene
+from harness.draw.renderer import TILE, DrawJob, Image
 from skin_kernels.arrays import Floats
 from skin_kernels.features import Feature
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.memory import Usage
 from skin_kernels.wgpu.native import lib
@@ -23,7 +23,7 @@ _DEPTH_FROM_ZERO = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0.5, 0.5], [0, 0
 
 
 class Passes:
-    def __init__(self, device: WgpuDevice, scene: Scene, fetching: Shader, launches: Launches) -> None:
+    def __init__(self, device: WgpuDevice, scene: DrawJob, fetching: Shader, launches: Launches) -> None:
         """`fetching` gives the vertices, from what `launches` bind."""
         self._device = device
         self._launches = launches
@@ -44,7 +44,7 @@ class Passes:
             if depth_passes:
                 self._pipelines += [self._pipeline(module, "depth", [])] * depth_passes
 
-    def record(self, calls: Recording, turn: int) -> None:
+    def record(self, calls: CallList, turn: int) -> None:
         for target, pipeline, view in zip(self._targets, self._pipelines, self._views, strict=True):
             with target.recording_pass(calls, pipeline) as drawing:
                 drawing.bind(1, view)

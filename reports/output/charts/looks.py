@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.results.params import FLOOR
 from reports.results.schema import Way
 from reports.wording.gaps import gaps_of
@@ -52,16 +52,16 @@ class Looks:
             for kernel in (*readings.run.kernels, *named):
                 if kernel not in self._looks:
                     facts = readings.facts(kernel)
-                    place = places[facts.way, facts.is_baseline]
-                    places[facts.way, facts.is_baseline] += 1
-                    shades = GREYS if facts.is_baseline else SHADES[facts.way]
+                    place = places[facts.way, facts.is_naive]
+                    places[facts.way, facts.is_naive] += 1
+                    shades = GREYS if facts.is_naive else SHADES[facts.way]
                     marker = MARKERS[place % len(MARKERS)]
-                    self._looks[kernel] = Look(shades[place % len(shades)], marker, recedes=facts.is_baseline)
+                    self._looks[kernel] = Look(shades[place % len(shades)], marker, recedes=facts.is_naive)
 
     def of(self, kernel: str) -> Look:
         return self._looks[kernel]
 
-    def of_lines(self, readings: Iterable[Reading]) -> dict[str, Look]:
+    def of_lines(self, readings: Iterable[TimedCase]) -> dict[str, Look]:
         """By label. A kernel's variants share its colour, are dotted, and take the markers that follow its own."""
         looks = {}
         variants: Counter[str] = Counter()

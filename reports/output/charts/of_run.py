@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from reports.analysis.readings import Reading, Readings
+from reports.analysis.readings import Readings, TimedCase
 from reports.output.charts.bars import Bar, BarChart, BarRow
 from reports.output.charts.lines import Line, LineChart, Point, Stop
 from reports.output.charts.looks import FLOOR_COLOUR, Look, Looks
@@ -77,16 +77,16 @@ def per_vertex_along(readings: Readings, job: Params, axis: str, looks: Looks) -
     )
 
 
-def per_vertex_point(reading: Reading) -> Point:
+def per_vertex_point(reading: TimedCase) -> Point:
     count = cells.skinned_vertices(reading)
     return Point(reading.seconds() / count, cells.bounds(reading.time, count))
 
 
-def _worth_a_bar(timed: list[Reading]) -> list[Reading]:
+def _worth_a_bar(timed: list[TimedCase]) -> list[TimedCase]:
     """Baselines and a software renderer would dwarf the rest, so they show only where there is little else."""
     real = [reading for reading in timed if not reading.on_software]
     for shown in (real, timed):
-        tuned = [reading for reading in shown if not reading.is_baseline]
+        tuned = [reading for reading in shown if not reading.is_naive]
         if len({reading.way for reading in tuned if not reading.is_floor}) > 1:
             return sorted(tuned, key=_place)
         if len(shown) > 1:
@@ -94,16 +94,16 @@ def _worth_a_bar(timed: list[Reading]) -> list[Reading]:
     return timed
 
 
-def _place(reading: Reading) -> tuple[bool, int, bool]:
-    return reading.is_floor, WAYS.index(reading.way), reading.is_baseline
+def _place(reading: TimedCase) -> tuple[bool, int, bool]:
+    return reading.is_floor, WAYS.index(reading.way), reading.is_naive
 
 
-def _row(readings: Readings, reading: Reading, bar: Bar) -> BarRow:
-    recedes = reading.is_baseline or not reading.can_win
+def _row(readings: Readings, reading: TimedCase, bar: Bar) -> BarRow:
+    recedes = reading.is_naive or not reading.can_win
     return BarRow(reading.label, bar, group_of(readings, reading.params.kernel), recedes)
 
 
-def _step_bar(reading: Reading, looks: Looks) -> Bar:
+def _step_bar(reading: TimedCase, looks: Looks) -> Bar:
     seconds = reading.seconds()
     floor = min(reading.floor.seconds(), seconds) if reading.floor else 0.0
     colour = looks.of(reading.params.kernel).colour

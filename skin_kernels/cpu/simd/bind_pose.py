@@ -3,7 +3,7 @@
 from skin_kernels.cpu.jit.flow import choose
 from skin_kernels.cpu.jit.memory import Array
 from skin_kernels.cpu.jit.values import Value, where
-from skin_kernels.cpu.simd.layout import DIRECTION_BITS, Layout, Variant
+from skin_kernels.cpu.simd.layout import DIRECTION_BITS, BlockedMesh, Variant
 from skin_kernels.cpu.simd.rows import Rows, load_rows
 from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
@@ -15,7 +15,7 @@ _WORD_BITS = 32
 class BindPose:
     """Rows are loaded only when they are asked for, since the blend needs most registers."""
 
-    def __init__(self, variant: Variant, layout: Layout, block: Value) -> None:
+    def __init__(self, variant: Variant, layout: BlockedMesh, block: Value) -> None:
         self._variant = variant
         self.stored = Array(layout.binds) + block * (sum(variant.widths) * LANES)
         self._morphed: tuple[Value, Array] | None = None

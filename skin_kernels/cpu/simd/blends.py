@@ -8,7 +8,7 @@ import numpy as np
 from skin_kernels.cpu.jit.flow import Sums, loop
 from skin_kernels.cpu.jit.memory import Array
 from skin_kernels.cpu.jit.values import Operand, Value, flip_signs, settled, shuffle, splat, where
-from skin_kernels.cpu.simd.layout import BONE_FLOATS, PADDED_BONE_FLOATS, Layout, Method, Variant
+from skin_kernels.cpu.simd.layout import BONE_FLOATS, PADDED_BONE_FLOATS, BlockedMesh, Method, Variant
 from skin_kernels.cpu.simd.rows import QUADS, Rows, dot, gather_rows, transpose_quads
 from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
@@ -21,7 +21,7 @@ _DUAL_QUATERNION_FLOATS = 9  # Rotation, dual part and scale.
 @dataclass(frozen=True)
 class Blender:
     variant: Variant
-    layout: Layout
+    layout: BlockedMesh
     palette: Array
 
     def matrices(self, block: Value) -> Rows:

@@ -10,7 +10,7 @@ from skin_kernels.cpu.jit.memory import Array
 from skin_kernels.cpu.jit.values import Value
 from skin_kernels.cpu.simd.bind_pose import NORMALS, POSITIONS, TANGENTS, BindPose
 from skin_kernels.cpu.simd.blends import Blender
-from skin_kernels.cpu.simd.layout import Layout, Scratch, Variant
+from skin_kernels.cpu.simd.layout import BlockedMesh, Scratch, Variant
 from skin_kernels.cpu.simd.morphs import Morpher
 from skin_kernels.cpu.simd.normaliser import Normaliser
 from skin_kernels.cpu.simd.rows import Rows, dot, gather_vertices, interleaved, store_rows
@@ -46,7 +46,7 @@ class BlockSkinner:
     """For one instance."""
 
     variant: Variant
-    layout: Layout
+    layout: BlockedMesh
     scratch: Scratch
     palette: Array
     morph_weights: Array

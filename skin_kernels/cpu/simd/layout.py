@@ -61,7 +61,7 @@ class Variant:
         return self.method is Method.PER_VERTEX and not self.has(Feature.DUAL_QUATERNION)
 
 
-class Layout(NamedTuple):
+class BlockedMesh(NamedTuple):
     """Arrays, or in compiled code their addresses. The last block is filled up with copies of its last vertex.
 
     Blocks have a row of `weights` and one of `bones` for each bone that they use, block n from `starts[n]` on.

@@ -13,7 +13,7 @@ from skin_kernels.cpu.jit.flow import loop, when
 from skin_kernels.cpu.jit.memory import Array
 from skin_kernels.cpu.jit.values import Value, maximum, sqrt
 from skin_kernels.cpu.simd.bind_pose import NORMALS, TANGENTS, BindPose
-from skin_kernels.cpu.simd.layout import DIRECTION_BITS, Layout, Variant
+from skin_kernels.cpu.simd.layout import DIRECTION_BITS, BlockedMesh, Variant
 from skin_kernels.cpu.simd.rows import Rows, dot, interleaved, load_rows, store_rows
 from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
@@ -34,7 +34,7 @@ class Normaliser:
     """For a run of blocks from `first` on."""
 
     variant: Variant
-    layout: Layout
+    layout: BlockedMesh
     waiting: Array
     first: Value
     store: Callable[[int, Value, Rows], None]  # Takes an output, a place in the run, and vectors.

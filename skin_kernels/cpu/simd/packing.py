@@ -15,7 +15,7 @@ from skin_kernels.cpu.simd.layout import (
     PADDED_BONE_FLOATS,
     VERTEX_IN_LANE,
     WINDOW,
-    Layout,
+    BlockedMesh,
     Method,
     Variant,
 )
@@ -44,7 +44,7 @@ def cheapest_method(mesh: Mesh) -> Method:
     return min(costs, key=costs.__getitem__)
 
 
-def pack(mesh: Mesh, variant: Variant) -> Layout:
+def pack(mesh: Mesh, variant: Variant) -> BlockedMesh:
     order = np.arange(mesh.vertices, dtype=np.uint32)
     arrays: dict[str, Any] = {}
     if variant.method is Method.SORTED_BLOCKS:
@@ -65,7 +65,7 @@ def pack(mesh: Mesh, variant: Variant) -> Layout:
         arrays["pivots"] = heaviest[blocks] * np.uint32(BONE_FLOATS)
     if variant.has(Feature.MORPHS):
         arrays["morphs"] = Struct(pack_morphs(mesh, blocks, variant))
-    return Layout(**arrays)
+    return BlockedMesh(**arrays)
 
 
 def _in_blocks(order: NDArray[Any]) -> Indices:

@@ -20,7 +20,7 @@ from skin_kernels.cpu.simd.layout import (
     MORPH_ROWS,
     PADDED_BONE_FLOATS,
     WINDOW,
-    Layout,
+    BlockedMesh,
     Method,
     Scratch,
     Variant,
@@ -126,7 +126,7 @@ def _taken_from(share: Share, owner: Value, tasks: Value) -> Iterator[Value]:
 def _skin_run(variant: Variant, state: Value, palette: Value, morph_weights: Value, *run: Value) -> None:
     first, end, bypass, *addresses = run
     share = fields(Share, state)
-    layout, scratch = fields(Layout, share.layout), fields(Scratch, share.scratch)
+    layout, scratch = fields(BlockedMesh, share.layout), fields(Scratch, share.scratch)
     skinner = BlockSkinner(
         variant, layout, scratch, Array(palette), Array(morph_weights), share.prefetches.differs(0)
     )

@@ -12,7 +12,7 @@ from skin_kernels.arrays import Doubles
 from skin_rigs.formats import limits
 from skin_rigs.formats.assimp import library
 from skin_rigs.formats.decoders import decoder
-from skin_rigs.formats.model import Bone, Model, Node, Part, check_finite, clip_of
+from skin_rigs.formats.model import Bone, MeshPart, Model, Node, check_finite, clip_of
 from skin_rigs.formats.vertices import distinct, influences
 from skin_rigs.rig import Channel, Clip, Track
 
@@ -68,7 +68,7 @@ def _matrix(rows: Any) -> Doubles:
     return np.array(rows, np.float64).reshape(4, 4)[:3]
 
 
-def _part(mesh: Any, anchor: Bone, by_name: dict[str, int], material: dict[str, Any]) -> Part:
+def _part(mesh: Any, anchor: Bone, by_name: dict[str, int], material: dict[str, Any]) -> MeshPart:
     positions = np.reshape(mesh.vertices, (-1, 3))
     lists = [(b.weight_vertex_ids, b.weights) if b.weights is not None else ((), ()) for b in mesh.bones]
     joints, weights = influences(lists, len(positions))
@@ -80,7 +80,7 @@ def _part(mesh: Any, anchor: Bone, by_name: dict[str, int], material: dict[str, 
     triangles = indices.reshape(-1, 3) if len(indices) == 3 * mesh.num_faces else np.zeros((0, 3), np.uint32)
     kept, joined = distinct([positions, normals, texcoords, joints, weights])
     red, green, blue, *_ = material.get("COLOR_DIFFUSE", (1.0, 1.0, 1.0))
-    return Part(
+    return MeshPart(
         positions=positions[kept],
         normals=None if normals is None else normals[kept],
         texcoords=None if texcoords is None else texcoords[kept],

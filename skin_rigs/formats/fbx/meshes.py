@@ -12,7 +12,7 @@ from skin_rigs.formats import limits
 from skin_rigs.formats.fbx.binding import array, matrix
 from skin_rigs.formats.fbx.polygons import Places, ranges, triangulated
 from skin_rigs.formats.fbx.shapes import Shapes
-from skin_rigs.formats.model import DUAL_QUATERNIONS, WHITE, Bone, Deltas, Model, Part
+from skin_rigs.formats.model import DUAL_QUATERNIONS, WHITE, Bone, Deltas, MeshPart, Model
 from skin_rigs.formats.vertices import distinct, influences
 
 
@@ -66,7 +66,7 @@ class Meshes:
             self._count(part)
             self._add_with_look(part, node.materials[material] if material < len(node.materials) else None)
 
-    def _count(self, part: Part) -> None:
+    def _count(self, part: MeshPart) -> None:
         self._vertices += len(part.positions)
         self._morph_bytes += sum(2 * deltas.positions.nbytes for deltas in part.morphs.values())
         limits.check("skinned vertices", self._vertices, limits.VERTICES)
@@ -99,7 +99,7 @@ class Meshes:
             anchor=anchor,
         )
 
-    def _add_with_look(self, part: Part, material: Any) -> None:
+    def _add_with_look(self, part: MeshPart, material: Any) -> None:
         path = ""
         if material:
             maps = [own for own in (material.fbx.diffuse_color, material.pbr.base_color) if own.has_value]
@@ -136,7 +136,7 @@ def _tangents(mesh: Any, normals: Doubles | None) -> Doubles | None:
     return np.column_stack([tangents, handedness])
 
 
-def _part(geometry: _Geometry, firsts: Places, counts: Places) -> Part:
+def _part(geometry: _Geometry, firsts: Places, counts: Places) -> MeshPart:
     corners = ranges(firsts, counts)
     points = geometry.points[corners]
 
@@ -150,7 +150,7 @@ def _part(geometry: _Geometry, firsts: Places, counts: Places) -> Part:
     attributes = [taken(own, corners) for own in (geometry.normals, geometry.texcoords, geometry.tangents)]
     kept, joined = distinct([alike[points, None], *attributes])
     corners, own = corners[kept], points[kept]
-    return Part(
+    return MeshPart(
         positions=geometry.positions[own].astype(np.float32),
         normals=taken(geometry.normals, corners),
         texcoords=taken(geometry.texcoords, corners),

@@ -14,7 +14,7 @@ from skin_rigs.formats.gltf.accessors import Accessors
 from skin_rigs.formats.gltf.buffers import Buffers
 from skin_rigs.formats.gltf.draco import decode_all
 from skin_rigs.formats.gltf.schema import Document, Material, Primitive, TextureInfo, pick
-from skin_rigs.formats.model import Bone, Deltas, Part
+from skin_rigs.formats.model import Bone, Deltas, MeshPart
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
@@ -32,7 +32,7 @@ class Primitives:
         views = {p.extensions.draco.buffer_view for p in used if p.extensions and p.extensions.draco}
         self._draco = decode_all({view: bytes(buffers.view(view)) for view in views})
 
-    def part(self, primitive: Primitive, bones: tuple[Bone, ...], targets: range) -> Part:
+    def part(self, primitive: Primitive, bones: tuple[Bone, ...], targets: range) -> MeshPart:
         """`targets` are its node's, in the model."""
         decoded, faces = self._decompressed(primitive)
         positions = self._accessors.read(primitive.attributes["POSITION"], "VEC3", decoded.get("POSITION"))
@@ -53,7 +53,7 @@ class Primitives:
         colour, texture, info = self._look(primitive)
         texcoord_set = f"TEXCOORD_{info.tex_coord if info else 0}"
         has_texcoords = texcoord_set in primitive.attributes
-        return Part(
+        return MeshPart(
             positions=attribute("POSITION", "VEC3"),
             normals=attribute("NORMAL", "VEC3") if "NORMAL" in primitive.attributes else None,
             texcoords=_transformed(attribute(texcoord_set, "VEC2"), info) if has_texcoords else None,

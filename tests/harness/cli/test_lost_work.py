@@ -12,7 +12,7 @@ import pytest
 
 from harness.cli import run as run_module
 from harness.plan import plans
-from harness.run.result_builder import Record
+from harness.run.result_builder import ResultBuilder
 from reports.results import result_file
 from reports.results.result_file import load
 from tests.harness.cli.running import COMMAND, ON_POSIX, SMALL, skinbench
@@ -70,7 +70,7 @@ def test_ctrl_c_as_the_first_workers_start_is_quiet(tmp_path):
 
 
 @pytest.mark.usefixtures("brief")
-@pytest.mark.parametrize(("owner", "name"), [(Record, "add_probe"), (run_module, "publish")])
+@pytest.mark.parametrize(("owner", "name"), [(ResultBuilder, "add_probe"), (run_module, "publish")])
 def test_ctrl_c_after_the_last_case_still_gives_the_report(command, monkeypatch, tmp_path, owner, name):
     original = getattr(owner, name)
 

@@ -2,11 +2,11 @@
 
 from harness.plan.plans import make_plan
 from harness.plan.request import parse_request
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from skin_kernels.gpu.device import Adapter, AdapterKind
 from skin_kernels.registry import spec_of
 
-BUILT_IN_CHARACTER = Workloads()
+BUILT_IN_CHARACTER = WorkloadSource()
 
 
 def adapters(*apis, kind=AdapterKind.DISCRETE):

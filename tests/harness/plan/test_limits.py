@@ -3,7 +3,7 @@
 import pytest
 
 from harness.plan.costs import expected_seconds
-from harness.plan.limits import Admission, StepTooSlow
+from harness.plan.limits import Limits, StepTooSlow
 from skin_kernels import KernelUnavailable
 from tests.harness.plan.planning import BUILT_IN_CHARACTER, plan_for
 
@@ -14,34 +14,34 @@ def admission_for(seconds_per_vertex=0.0, overhead=0.0, timeout=120, **flags):
     def run_pilot(pilot, workload):
         return overhead + seconds_per_vertex * pilot.work
 
-    return Admission(BUILT_IN_CHARACTER, plan.sampling, timeout, run_pilot), plan.cases[0]
+    return Limits(BUILT_IN_CHARACTER, plan.sampling, timeout, run_pilot), plan.cases[0]
 
 
 def test_a_pilot_skips_a_slow_case_but_overhead_is_not_taken_for_slowness():
-    admission, case = admission_for(1e-5)
+    limits, case = admission_for(1e-5)
     with pytest.raises(StepTooSlow, match=r"would take about 50\.0 s.*raise --timeout") as skip:
-        admission.check_forecast(case)
+        limits.check_forecast(case)
     assert skip.value.step_seconds == pytest.approx(1e-5 * case.params.vertices, rel=0.03)
-    admission, case = admission_for(1e-10, overhead=1e-3)
-    admission.check_forecast(case)
+    limits, case = admission_for(1e-10, overhead=1e-3)
+    limits.check_forecast(case)
 
 
 def test_a_case_too_large_for_the_memory_is_skipped_with_the_estimate():
-    admission, case = admission_for()
+    limits, case = admission_for()
     with pytest.raises(KernelUnavailable, match=r"needs about 1\.\d+ GiB, and 512 MiB is available"):
-        admission.check_memory(case, 2**29)
+        limits.check_memory(case, 2**29)
 
 
 def test_a_timeout_too_short_for_any_kernel_skips_and_blames_none():
-    admission, case = admission_for(timeout=0.01, vertices=1_000)
+    limits, case = admission_for(timeout=0.01, vertices=1_000)
     with pytest.raises(KernelUnavailable, match=r"overrun --timeout 0\.01"):
-        admission.check_forecast(case)
+        limits.check_forecast(case)
 
 
 def test_verifying_a_crowd_counts_even_if_its_step_takes_no_time():
-    admission, case = admission_for(timeout=20, vertices=1_000, instances=20_000)
+    limits, case = admission_for(timeout=20, vertices=1_000, instances=20_000)
     with pytest.raises(KernelUnavailable, match=r"posing, setting up and verifying .* raise --timeout"):
-        admission.check_forecast(case)
+        limits.check_forecast(case)
 
 
 def test_the_forecast_includes_three_checks_of_every_vertex_in_each_process():

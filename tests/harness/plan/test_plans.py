@@ -9,7 +9,7 @@ from harness.character import humanoid
 from harness.draw.renderer import Upload
 from harness.plan.plans import idle_flags
 from harness.plan.request import parse_request
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from reports.results.axis import Changes
 from reports.results.params import AXES, FLOOR
 from skin_kernels.gpu.kernel import Batch
@@ -36,7 +36,7 @@ def test_axes_multiply_and_passes_apply_to_draw_alone():
 def test_a_default_that_is_spelled_out_is_the_same_case():
     usual = {"bones": humanoid.BONES, "influences": humanoid.INFLUENCES, "order": "authored", "cache": "warm"}
     usual |= {"palette": "texture-buffer", "features": "plain", "batch": "crowd", "api": "gl"}
-    assert plan_for(**usual, workloads=Workloads(clip="Walk")).cases == plan_for(passes=1).cases
+    assert plan_for(**usual, workloads=WorkloadSource(clip="Walk")).cases == plan_for(passes=1).cases
 
 
 @pytest.mark.parametrize("axis", AXES, ids=lambda axis: axis.key)
@@ -46,7 +46,7 @@ def test_two_values_of_an_axis_share_a_group_only_if_it_changes_just_the_way(axi
     scenario = "skin" if axis.key == "cache" else "draw"
     plan = plan_for(**{"kernels": kernel, "scenarios": scenario, axis.flag: values})
     assert len({case.params.name for case in plan.cases if case.spec}) == 2
-    assert len(plan.groups) == (1 if axis.changes is Changes.WAY else 2)
+    assert len(plan.races) == (1 if axis.changes is Changes.VARIANT else 2)
 
 
 def test_the_table_agrees_with_the_types_that_use_its_values():
@@ -87,10 +87,10 @@ def test_motion_is_for_draws_and_a_kernel_that_lacks_a_feature_does_not_apply():
 
 def test_every_draw_has_a_floor_of_its_own_job():
     plan = plan_for(scenarios="draw", batch="crowd,character", features="plain,game", instances=4)
-    assert len(plan.groups) == 2 * 2 * len(["gl", "wgpu"])
-    for group in plan.groups:
+    assert len(plan.races) == 2 * 2 * len(["gl", "wgpu"])
+    for group in plan.races:
         assert [case.params.kernel for case in group].count(FLOOR) == 1
-        assert len({case.params.job() for case in group}) == 1
+        assert len({case.params.race() for case in group}) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 """The record by itself."""
 
 from harness.run.in_worker import ProbedRound
-from harness.run.result_builder import Record, extend_series
+from harness.run.result_builder import ResultBuilder, extend_series
 from harness.scenarios.sampling import GpuTime, Round, Sample
 from reports.results.params import FLOOR, Params
 from reports.results.result_file import load, save
-from reports.results.schema import Bandwidth, Device, Extra, Profile
+from reports.results.schema import Bandwidth, Device, Measurements, Profile
 from tests.reports import made_up
 
 SIMD = Params(kernel="simd", scenario="draw", vertices=10, instances=1, passes=1, character="humanoid")
@@ -17,12 +17,14 @@ def add(record, params, process, walls, error=0.0):
         for wall in walls
     ]
     profiles = [Profile(process=process, setup=1, latency=1)]
-    extra = Extra(device=Device("a", "cpu"), error=error, bytes_moved=1, checked_steps=7, profiles=profiles)
+    extra = Measurements(
+        device=Device("a", "cpu"), error=error, bytes_moved=1, checked_steps=7, profiles=profiles
+    )
     record.add(params, process, rounds, extra)
 
 
 def test_processes_add_up_and_keep_their_rounds_apart():
-    record = Record(made_up.results([]))
+    record = ResultBuilder(made_up.results([]))
     add(record, SIMD, 0, [1.0, 2.0], error=3e-7)
     add(record, SIMD, 1, [4.0], error=1e-7)
     (case,) = record.results.benchmarks
@@ -40,14 +42,14 @@ def test_processes_add_up_and_keep_their_rounds_apart():
 
 
 def test_a_record_from_a_file_awaits_only_what_the_file_lacks(tmp_path):
-    record = Record(made_up.results([]))
-    floor, skipped, failed, new = (SIMD.job(kernel) for kernel in (FLOOR, "a", "b", "c"))
+    record = ResultBuilder(made_up.results([]))
+    floor, skipped, failed, new = (SIMD.race(kernel) for kernel in (FLOOR, "a", "b", "c"))
     add(record, SIMD, 0, [1.0])
     add(record, floor, 0, [1.0])
     record.skip(skipped, "too slow", 9.0)
     record.fail(failed, "wrong:\n  line 2")
     save(record.results, tmp_path / "results.json")
-    again = Record(load(tmp_path / "results.json"))
+    again = ResultBuilder(load(tmp_path / "results.json"))
     everything = SIMD, floor, skipped, failed, new
     assert [params for params in everything if again.awaits(params, 0)] == [new]
     assert [params for params in everything if again.awaits(params, 1)] == [SIMD, floor, new]
@@ -56,7 +58,7 @@ def test_a_record_from_a_file_awaits_only_what_the_file_lacks(tmp_path):
 
 
 def test_a_failure_takes_away_earlier_samples():
-    record = Record(made_up.results([]))
+    record = ResultBuilder(made_up.results([]))
     add(record, SIMD, 0, [1.0])
     record.fail(SIMD, "wrong")
     assert (record.results.benchmarks, record.is_timed(SIMD), record.awaits(SIMD, 1)) == ([], False, False)

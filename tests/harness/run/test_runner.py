@@ -9,7 +9,7 @@ from harness.machine.adapters import GpuChoice
 from harness.plan.request import parse_request
 from harness.plan.sampling_plans import Sampling
 from harness.run.preparation import load_workloads, prepare
-from harness.run.result_builder import Record, new_results
+from harness.run.result_builder import ResultBuilder, new_results
 from harness.run.runner import Runner
 from tests.conftest import ROOT
 
@@ -36,14 +36,14 @@ void skin(inout vec3 position, inout vec3 normal, inout vec4 tangent) {{
 def runner_for(folder, sampling=BRIEF, **flags):
     prepared = prepare(parse_request(flags), load_workloads(None, None), GpuChoice())
     prepared = replace(prepared, plan=replace(prepared.plan, sampling=sampling))
-    record = Record(new_results(prepared))
+    record = ResultBuilder(new_results(prepared))
     return Runner(prepared, record, folder), record
 
 
 def test_a_kernel_that_fails_only_in_its_second_process_loses_its_earlier_samples(tmp_path):
     (tmp_path / "fickle.py").write_text(SECOND_TIME_WRONG)
     runner, record = runner_for(tmp_path, kernels=f"numpy,py:{tmp_path / 'fickle.py'}", vertices=1_000)
-    assert runner.groups_left() == 2
+    assert runner.races_left() == 2
     for _ in runner.tasks():
         if len(record.results.benchmarks) == 2:
             (tmp_path / "second").touch()
@@ -56,7 +56,7 @@ def test_a_kernel_that_fails_only_in_its_second_process_loses_its_earlier_sample
     }
     assert (failure.params.kernel, failure.reason[:12]) == ("py:fickle", "wrong result")
     assert len(list(tmp_path.glob("wrong-*fickle*.npz"))) == 1
-    assert (runner.groups_left(), list(runner.tasks())) == (0, [])
+    assert (runner.races_left(), list(runner.tasks())) == (0, [])
 
 
 def test_a_file_that_crashes_or_cannot_be_imported_costs_only_its_own_cases(tmp_path):

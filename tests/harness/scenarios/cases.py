@@ -4,7 +4,7 @@ from contextlib import closing
 from functools import cache
 
 from harness.case import Case
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from harness.scenarios.verified_case import VerifiedCase
 from harness.verify.checking import Checking
 from reports.results.params import FLOOR, Params
@@ -14,7 +14,7 @@ from skin_kernels.registry import spec_of
 
 @cache
 def built_in():
-    return Workloads()
+    return WorkloadSource()
 
 
 def case_of(kernel, workloads=None, size=1_000, features="plain", **keys):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from harness.scenarios.sampling import ColdSampler, PipelineSampler, Sampler, copy_seconds
 from skin_kernels.replay import clock
-from skin_kernels.replay.call_list import CYCLE, Recording, Stage
+from skin_kernels.replay.call_list import CYCLE, CallList, Stage
 from tests.simulated.device import TIME, SimulatedDevice
 from tests.simulated.machines import MACHINES
 
@@ -25,7 +25,7 @@ def _virtual_time():
 
 
 def pipelined(cpu, gpu, machine=FREE_DRIVER, host_stages=(Stage.SKIN,)):
-    device, calls = SimulatedDevice(machine), Recording()
+    device, calls = SimulatedDevice(machine), CallList()
     for turn in range(CYCLE):
         with calls.stage(Stage.SKIN):
             calls.call_python(partial(TIME.spend, cpu))
@@ -80,7 +80,7 @@ def test_a_copy_gives_the_bandwidth():
 
 
 def on_the_host(seconds):
-    calls = Recording()
+    calls = CallList()
     calls.call_python(partial(TIME.spend, seconds))
     calls.end_step()
     return calls

@@ -9,7 +9,7 @@ from harness.character.crowd import benchmark_clip
 from harness.character.influences import bones_per_block
 from harness.character.packing_loss import packing_loss
 from harness.character.reshape import shuffled, sorted_by_bones
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from harness.scenarios import assembly
 from skin_kernels import Mesh
 from skin_kernels.features import parse_features
@@ -67,7 +67,7 @@ def test_the_built_in_characters_morphs_and_tangents():
 
 
 def test_a_model_gets_what_it_lacks_with_a_note(tmp_path):
-    workloads, game = Workloads(load(Gltf().write(tmp_path)).rig), parse_features("game")
+    workloads, game = WorkloadSource(load(Gltf().write(tmp_path)).rig), parse_features("game")
     notes = " ".join(workloads.describe([game]).notes)
     assert "no tangents" in notes
     assert "no morph targets" in notes
@@ -78,7 +78,7 @@ def test_a_model_gets_what_it_lacks_with_a_note(tmp_path):
 def test_stretched_bones_have_no_dual_quaternions(tmp_path):
     model = Gltf()
     model.nodes[2]["scale"] = [1, 2, 1]
-    workloads = Workloads(load(model.write(tmp_path)).rig)
+    workloads = WorkloadSource(load(model.write(tmp_path)).rig)
     assert "bone 1 stretches" in workloads.why_not(parse_features("dual-quaternion"))
     assert not workloads.why_not(parse_features("game"))
 

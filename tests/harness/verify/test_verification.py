@@ -8,7 +8,7 @@ import pytest
 
 from harness.character.humanoid import build_humanoid
 from harness.errors import WrongResult
-from harness.plan.workload_source import Workloads
+from harness.plan.workload_source import WorkloadSource
 from harness.verify.checking import Checking
 from skin_kernels.accuracy import TOLERANCE
 from tests.harness.scenarios.cases import measured, opened
@@ -39,7 +39,7 @@ def in_other_units(bind_units):
     rig = build_humanoid(1_000)
     mesh = rig.mesh.replace(positions=rig.mesh.positions * bind_units)
     skeleton = replace(rig.skeleton, inverse_binds=rig.skeleton.inverse_binds / [*[bind_units] * 3, 1])
-    return Workloads(replace(rig, mesh=mesh, skeleton=skeleton))
+    return WorkloadSource(replace(rig, mesh=mesh, skeleton=skeleton))
 
 
 @pytest.fixture(scope="module", params=[None, 100, 8_000], ids=["built-in", "centimetres", "integers"])

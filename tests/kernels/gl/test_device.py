@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from skin_kernels.gpu.device import AdapterKind
-from skin_kernels.replay.call_list import Recording
+from skin_kernels.replay.call_list import CallList
 
 pytestmark = pytest.mark.gl
 WHOLE_VIEW = "void main() { gl_Position = vec4(4 * (gl_VertexID & 1) - 1, 2 * (gl_VertexID & 2) - 1, 0, 1); }"
@@ -49,7 +49,7 @@ def test_a_step_waits_for_the_one_two_before_it_and_every_fence_is_deleted(monke
     }
     monkeypatch.setattr(recorder, "_address", lambda context, name: address_of(logged[name]))
     monkeypatch.setattr(device, "entry_point", lambda name: address_of(logged[name]))
-    own, calls = device.GlDevice(ensure_context()), Recording()
+    own, calls = device.GlDevice(ensure_context()), CallList()
     own.record_end_of_step(calls, 0)
     calls.end_step()
     calls.run(6)
@@ -96,10 +96,10 @@ def test_a_64_bit_result_keeps_its_upper_half(device):
 
 def test_finishing_raises_the_drivers_error(device):
     from skin_kernels.gl.api import gl
-    from skin_kernels.gl.calls import Recorder
+    from skin_kernels.gl.calls import GlCalls
 
-    calls = Recording()
-    Recorder(calls).glBindBuffer(gl.GL_TRIANGLES, 0)
+    calls = CallList()
+    GlCalls(calls).glBindBuffer(gl.GL_TRIANGLES, 0)
     calls.end_step()
     calls.run()
     with pytest.raises(RuntimeError, match="OpenGL error 0x500"):
@@ -111,7 +111,7 @@ def test_a_copy_moves_bytes_that_do_not_compress(device):
     from skin_kernels.gl.objects import address
 
     with device.copying(4_000) as record_copy:
-        calls, copied, zeros = Recording(), np.zeros(4_000, np.uint8), np.zeros(4_000, np.uint8)
+        calls, copied, zeros = CallList(), np.zeros(4_000, np.uint8), np.zeros(4_000, np.uint8)
         record_copy(calls)
         calls.end_step()
         calls.run()

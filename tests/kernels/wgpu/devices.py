@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from unittest import mock
 
-from skin_kernels.replay.call_list import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, CallList
 from skin_kernels.wgpu import device as device_module
 from skin_kernels.wgpu.adapters import candidates, choose, instance
 from skin_kernels.wgpu.native import ffi, lib
@@ -37,7 +37,7 @@ def own_device(limits=None, **description):
 
 
 def recorded(device, record_step):
-    calls = Recording()
+    calls = CallList()
     for turn in range(CYCLE):
         record_step(calls, turn)
         device.record_end_of_step(calls, turn)

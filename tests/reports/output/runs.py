@@ -85,7 +85,7 @@ def _jobs():
 def _gap(kernel, job):
     if facts(kernel).way == "vertex-shader" and job["scenario"] == "readback":
         return "not_applicable", f"{kernel} stores nothing to read back"
-    if not facts(kernel).is_baseline:
+    if not facts(kernel).is_naive:
         return None
     if "features" in job:
         return "not_applicable", f"{kernel} does the plain blend only"

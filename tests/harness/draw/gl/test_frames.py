@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 from harness.draw.apis import apis
-from harness.draw.camera import Layout
-from harness.draw.renderer import TILE, Scene, Upload
+from harness.draw.camera import CrowdGrid
+from harness.draw.renderer import TILE, DrawJob, Upload
 from skin_kernels import Mesh, MorphTarget
 from skin_kernels.features import parse_features
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import Job
 from skin_kernels.pose import Pose
 from skin_kernels.registry import build, spec_of
-from skin_kernels.replay.call_list import CYCLE, Recording
+from skin_kernels.replay.call_list import CYCLE, CallList
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.gl
@@ -58,8 +58,8 @@ def pose_at(job, turn):
 def drawing(way, features="game", batch=Batch.CROWD):
     name, options, upload = WAYS[way]
     job = Job.of(MESH, 1, INSTANCES, parse_features(features))
-    scene = Scene(job, MESH, Layout(np.zeros(3), 1.0, INSTANCES, 1.0), (VIEW, VIEW), batch)
-    renderer, calls = apis()["gl"].open_renderer(), Recording()
+    scene = DrawJob(job, MESH, CrowdGrid(np.zeros(3), 1.0, INSTANCES, 1.0), (VIEW, VIEW), batch)
+    renderer, calls = apis()["gl"].open_renderer(), CallList()
     options = options if upload else options | {"batch": batch}
     with build(spec_of(name), MESH, 1, INSTANCES, job.features, options) as kernel:
         frame = (
@@ -111,9 +111,9 @@ for way in ("subdata", "transform-feedback", "uniform-buffer"):
 @pytest.fixture
 def first_step(monkeypatch):
     """A function that gives the names and arguments of a way's GL calls, up to its first fence."""
-    from skin_kernels.gl.calls import Recorder
+    from skin_kernels.gl.calls import GlCalls
 
-    log, look_up = [], Recorder.__getattr__
+    log, look_up = [], GlCalls.__getattr__
 
     def logged(recorder, name):
         def record(*arguments, **keywords):
@@ -126,7 +126,7 @@ def first_step(monkeypatch):
         with drawing(way, "plain", batch):
             return log[: [call[0] for call in log].index("glFenceSync")]
 
-    monkeypatch.setattr(Recorder, "__getattr__", logged)
+    monkeypatch.setattr(GlCalls, "__getattr__", logged)
     return calls_of
 
 

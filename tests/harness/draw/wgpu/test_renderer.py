@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from harness.draw.apis import apis
-from harness.draw.camera import Layout
-from harness.draw.renderer import TILE, Scene, Upload
+from harness.draw.camera import CrowdGrid
+from harness.draw.renderer import TILE, DrawJob, Upload
 from harness.scenarios.drawing import scene_for
 from harness.verify.image_check import check_image
 from reports.results.params import FLOOR
@@ -71,7 +71,7 @@ def test_one_triangle_has_the_place_colour_depth_and_motion_that_arithmetic_give
     now.arrays[0][...] = corners
     now.arrays[1][...] = [0, 3, -4]
     before.arrays[0][...] = corners - [0.25, 0.125, 0]
-    scene = Scene(job, mesh, Layout(np.zeros(3), 1, 1, 1), (np.eye(4, dtype=np.float32),) * 2)
+    scene = DrawJob(job, mesh, CrowdGrid(np.zeros(3), 1, 1, 1), (np.eye(4, dtype=np.float32),) * 2)
     renderer = apis()["wgpu"].open_renderer()
     with closing(renderer.of_fixed_vertices(scene, now, before)) as frame:
         recorded(renderer.device, lambda calls, turn: frame.record(calls, None, turn)).run(2)
