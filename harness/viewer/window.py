@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from harness.character.tangents_and_morphs import notes_on_generated, with_tangents_and_morphs
+from harness.draw.gl.picture import Camera, Picture, Skinning
 from harness.errors import InputError
-from harness.viewer.picture import Camera, Picture, Skinning
 from harness.viewer.playback import Playback
 from reports.wording.text import printable
 from skin_kernels import KernelUnavailable, kernel_names

@@ -114,7 +114,7 @@ def test_without_glfw_there_is_a_message(monkeypatch):
 
 
 def portrait(rig, clip, *more):
-    from harness.viewer.picture import portrait_png
+    from harness.draw.gl.picture import portrait_png
 
     return np.asarray(Image.open(io.BytesIO(portrait_png(rig, clip, 96, *more)))).astype(int)
 

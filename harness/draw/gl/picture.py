@@ -1,0 +1,168 @@
+"""The character textured and lit, for the viewer and the report."""
+
+import io
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import cast
+
+import numpy as np
+from PIL import Image
+
+from harness.character.crowd import crowd_palettes, crowd_times
+from harness.draw.camera import layout_for, orbit
+from harness.draw.gl.renderer import source_of
+from harness.draw.gl.sources import Source
+from harness.draw.gl.textures import texture_of
+from harness.draw.gl.uploads import uploaded
+from harness.draw.renderer import DrawJob
+from skin_kernels import CpuKernel, create
+from skin_kernels.arrays import Floats
+from skin_kernels.features import PLAIN, Feature, Features
+from skin_kernels.gl.api import check_errors, gl
+from skin_kernels.gl.calls import GlCalls
+from skin_kernels.gl.context import ensure_context
+from skin_kernels.gl.device import GlDevice
+from skin_kernels.gl.glsl import shader
+from skin_kernels.gl.objects import Objects, address
+from skin_kernels.gl.program import Unit
+from skin_kernels.gpu.kernel import GpuKernel
+from skin_kernels.job import Job
+from skin_kernels.outputs import Outputs
+from skin_kernels.pose import Pose
+from skin_kernels.registry import spec_of
+from skin_kernels.replay.call_list import CYCLE, CallList
+from skin_rigs import Character
+from skin_rigs.morphing import morphed
+from skin_rigs.rig import Clip, Rig
+
+BACKGROUND = (0.16, 0.18, 0.22)
+_LIGHT = np.array([0.35, 0.55, 0.76])  # As the camera sees it.
+_TEXCOORD_UNIT, _IMAGE_UNIT = len(Unit), len(Unit) + 1  # After those of the kernels.
+_FRAMED_INSTANCES, _FRAMED_STEPS = 4, 2  # The poses that the camera makes room for.
+
+
+@dataclass(frozen=True)
+class Skinning:
+    kernel: str = "vertex-shader"
+    instances: int = 1
+    features: Features = PLAIN
+
+
+@dataclass(frozen=True)
+class Camera:
+    yaw: float = 0.5  # From the character's front.
+    pitch: float = 0.2
+    zoom: float = 1.0
+
+
+class Picture:
+    def __init__(self, rig: Rig, clip: Clip, skinning: Skinning, framebuffer: int = 0) -> None:
+        self._rig, self._framebuffer = rig, framebuffer
+        self._device = GlDevice.open()
+        self._job = Job.of(rig.mesh, rig.skeleton.bones, skinning.instances, skinning.features)
+        poses = [crowd_palettes(rig, clip, _FRAMED_INSTANCES, step) for step in range(_FRAMED_STEPS)]
+        self._layout = layout_for(rig.mesh, poses, skinning.instances)
+        self._pose = Pose.blank(self._job)
+        with ExitStack() as owned:
+            self._kernel = owned.enter_context(
+                create(
+                    skinning.kernel, rig.mesh, self._job.bones, skinning.instances, features=skinning.features
+                )
+            )
+            self._is_read = False
+            self._source = self._source_for(spec_of(skinning.kernel).api)
+            owned.callback(self._source.objects.close)
+            self._program = self._source.program(
+                shader("lit_vertex", package=__package__), shader("lit_fragment", package=__package__)
+            )
+            gl.glUniform1i(self._program["texcoords"], _TEXCOORD_UNIT)
+            gl.glUniform1i(self._program["image"], _IMAGE_UNIT)
+            self._frames = self._recorded_frames()
+            self._owned = owned.pop_all()
+
+    def draw(
+        self, palettes: Floats, morph_weights: Floats | None, size: tuple[int, int], camera: Camera
+    ) -> None:
+        """A ValueError tells of palettes that the job's features cannot take."""
+        if self._is_read:
+            self._kernel.skin(palettes, morph_weights if self._job.targets else None)
+        else:
+            pose = Pose.of(self._job, palettes, morph_weights)
+            self._pose.palettes[...] = pose.palettes
+            self._pose.morph_weights[...] = pose.morph_weights
+        yaw = self._rig.front_yaw + camera.yaw
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._framebuffer)
+        gl.glViewport(0, 0, *size)
+        gl.glEnable(gl.GL_DEPTH_TEST)
+        gl.glClearColor(*BACKGROUND, 1)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
+        gl.glUseProgram(self._program.name)
+        view = self._layout.view(yaw, camera.pitch, camera.zoom, size[0] / size[1])
+        gl.glUniformMatrix4fv(self._program["view"], 1, True, view)
+        gl.glUniform3f(self._program["light"], *_LIGHT @ orbit(yaw, camera.pitch))
+        self._frames.run()
+
+    def close(self) -> None:
+        gl.glFinish()
+        self._owned.close()
+
+    def _source_for(self, api: str | None) -> Source:
+        scene = DrawJob(self._job, self._rig.mesh, self._layout, views=())
+        if api == self._device.adapter.api:
+            return source_of(scene, cast(GpuKernel, self._kernel))
+        if isinstance(self._kernel, CpuKernel):
+            return uploaded(scene, self._kernel.record_skin)
+        # The vertices of another API's kernel come by way of host memory.
+        self._is_read = True
+        return uploaded(scene, self._record_reading)
+
+    def _record_reading(self, calls: CallList, pose: Pose, outputs: Outputs) -> None:
+        calls.call_python(partial(self._kernel.read, out=outputs.arrays))
+
+    def _recorded_frames(self) -> CallList:
+        objects, mesh, calls = self._source.objects, self._rig.mesh, CallList()
+        assert mesh.texcoords is not None
+        texcoords = objects.buffer_texture(objects.buffer(mesh.texcoords), gl.GL_RG32F, mesh.vertices)
+        texture = cache(partial(texture_of, objects))
+        record = GlCalls(calls)
+        for turn in range(CYCLE):
+            self._source.record_vertices(calls, self._pose, turn)
+            record.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffer)
+            record.glUseProgram(self._program.name)
+            record.bind_texture_buffer(_TEXCOORD_UNIT, texcoords)
+            for surface in self._rig.surfaces:
+                record.glActiveTexture(gl.GL_TEXTURE0 + _IMAGE_UNIT)
+                record.glBindTexture(gl.GL_TEXTURE_2D, texture(surface.texture))
+                record.glUniform3fv(self._program["tint"], 1, np.array(surface.colour, np.float32))
+                indices = range(3 * surface.first_triangle, 3 * (surface.first_triangle + surface.triangles))
+                self._source.record_draw(record, self._program, indices, turn)
+            self._device.record_end_of_step(calls, turn)
+            calls.end_step()
+        return calls
+
+
+def portrait_png(
+    rig: Rig, clip: Clip, pixels: int, kernel_name: str = "vertex-shader", instances: int = 1
+) -> bytes:
+    """A square picture, drawn off screen at twice the size to smooth its edges."""
+    character, times = Character(rig), crowd_times(clip, instances, 0)
+    weights, features = character.morph_weights(clip, times), PLAIN
+    if weights.any() and Feature.MORPHS in spec_of(kernel_name).features:
+        features = frozenset({Feature.MORPHS})
+    elif weights.any():
+        rig = replace(rig, mesh=morphed(rig.mesh, weights[0]))
+    size = 2 * pixels, 2 * pixels
+    rows = np.zeros((*size, 4), np.uint8)
+    skinning = Skinning(kernel_name, instances, features)
+    ensure_context()
+    with (
+        closing(Objects()) as objects,
+        closing(Picture(rig, clip, skinning, objects.framebuffer(*size))) as picture,
+    ):
+        picture.draw(character.pose(clip, times), weights, size, Camera())
+        gl.glReadPixels(0, 0, *size, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, address(rows))
+        check_errors("drawing the picture")
+    encoded = io.BytesIO()
+    Image.fromarray(rows[::-1, :, :3]).reduce(2).save(encoded, "PNG")
+    return encoded.getvalue()
