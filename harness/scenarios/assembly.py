@@ -11,7 +11,7 @@ from harness.character.workload import POSES, Workload
 from harness.draw.apis import apis
 from harness.draw.renderer import Upload
 from harness.machine.description import last_level_cache
-from harness.scenarios.drawing import Draw, scene_for
+from harness.scenarios.drawing import Draw, DrawMember
 from harness.scenarios.sampling import ColdSampler, PipelineSampler, Sampler
 from harness.scenarios.scenario import InHostMemory, OnDevice, ReadBack, Scenario
 from harness.verify.moving_poses import MovingPoses
@@ -43,17 +43,15 @@ def scenario_for(
         if isinstance(kernel, CpuKernel):
             return InHostMemory(kernel, workload.job)
         return OnDevice(kernel) if params.scenario == ScenarioKind.SKIN else ReadBack(kernel)
-    scene = scene_for(workload, params.passes, Batch(params.batch))
     upload = Upload(params.upload) if params.upload else None
-    draw = Draw(apis()[params.api].open_renderer(), scene, kernel or workload.poses, upload)
-    stack.enter_context(closing(draw.frame))
-    return draw
+    member = DrawMember(workload, kernel, params.passes, Batch(params.batch), upload)
+    return stack.enter_context(closing(Draw(apis()[params.api].open_renderer(), [member])))
 
 
 def recorded(scenario: Scenario, poses: MovingPoses) -> CallList:
     calls = CallList()
     for turn in range(CYCLE if scenario.device else POSES):
-        scenario.record(calls, poses.record_nudge(calls, turn), turn)
+        scenario.record(calls, [poses.record_nudge(calls, turn)], turn)
         calls.end_step()
     return calls
 

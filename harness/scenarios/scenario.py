@@ -1,6 +1,7 @@
 """What a step does in each scenario, for any kernel and any GPU API."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from skin_kernels import CpuKernel
 from skin_kernels.gpu.device import Device
@@ -19,11 +20,12 @@ class Scenario(ABC):
     host_stages: tuple[Stage, ...] = ()  # Those of a pipelined step that give the GPU nothing to do.
 
     @abstractmethod
-    def record(self, calls: CallList, pose: Pose, turn: int) -> None: ...
+    def record(self, calls: CallList, poses: Sequence[Pose], turn: int) -> None:
+        """Record one step, with a pose for each member."""
 
     @abstractmethod
-    def outputs(self, turn: int) -> Outputs:
-        """The latest step's vertices, after `finish`."""
+    def outputs(self, turn: int) -> list[Outputs]:
+        """Each member's vertices of the latest step, after `finish`."""
 
     @abstractmethod
     def mark_unwritten(self) -> None: ...
@@ -40,12 +42,12 @@ class InHostMemory(Scenario):
         self._kernel = kernel
         self._outputs = Outputs(job)
 
-    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
+    def record(self, calls: CallList, poses: Sequence[Pose], turn: int) -> None:
         with calls.stage(Stage.SKIN):
-            self._kernel.record_skin(calls, pose, self._outputs)
+            self._kernel.record_skin(calls, poses[0], self._outputs)
 
-    def outputs(self, turn: int) -> Outputs:
-        return self._outputs
+    def outputs(self, turn: int) -> list[Outputs]:
+        return [self._outputs]
 
     def mark_unwritten(self) -> None:
         self._outputs.mark_unwritten()
@@ -61,13 +63,13 @@ class OnDevice(Scenario):
         self._kernel = kernel
         self.device = kernel.device
 
-    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
+    def record(self, calls: CallList, poses: Sequence[Pose], turn: int) -> None:
         with calls.stage(Stage.SKIN):
-            self._kernel.record_skin(calls, pose, turn)
+            self._kernel.record_skin(calls, poses[0], turn)
         self.device.record_end_of_step(calls, turn)
 
-    def outputs(self, turn: int) -> Outputs:
-        return self._kernel.fetch(turn)
+    def outputs(self, turn: int) -> list[Outputs]:
+        return [self._kernel.fetch(turn)]
 
     def mark_unwritten(self) -> None:
         self._kernel.mark_unwritten()
@@ -83,15 +85,15 @@ class ReadBack(Scenario):
         self.device = kernel.device
         self._host = Outputs(kernel.job)
 
-    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
+    def record(self, calls: CallList, poses: Sequence[Pose], turn: int) -> None:
         with calls.stage(Stage.SKIN):
-            self._kernel.record_skin(calls, pose, turn)
+            self._kernel.record_skin(calls, poses[0], turn)
         with calls.stage(Stage.READBACK):
             self._kernel.record_readback(calls, self._host, turn)
         self.device.record_end_of_step(calls, turn)
 
-    def outputs(self, turn: int) -> Outputs:
-        return self._host
+    def outputs(self, turn: int) -> list[Outputs]:
+        return [self._host]
 
     def mark_unwritten(self) -> None:
         self._kernel.mark_unwritten()

@@ -113,12 +113,12 @@ class VerifiedCase:
 
     def _verify(self, check: Callable[..., None]) -> None:
         if self.kernel:
-            check(self.scenario.outputs(self.calls.last_turn), self.calls.last_turn)
+            check(self.scenario.outputs(self.calls.last_turn)[0], self.calls.last_turn)
 
     def _check_image(self) -> None:
         if isinstance(self.scenario, Draw):
             turn = self.calls.last_turn
-            self.scenario.check_image(self._poses.expected(turn), self._poses.expected(turn - 1))
+            self.scenario.check_image([self._poses.expected(turn)], [self._poses.expected(turn - 1)])
 
     def _check_repeated_steps(self) -> None:
         """Step after step, every byte: this finds what is wrong only now and then."""
@@ -163,7 +163,7 @@ class VerifiedCase:
         return self._sampler.lone_step(without=others)
 
     def _shader_runs_per_vertex(self) -> float | None:
-        if not (isinstance(self.scenario, Draw) and (runs := self.scenario.frame.shader_runs(self.calls))):
+        if not (isinstance(self.scenario, Draw) and (runs := self.scenario.shader_runs(self.calls))):
             return None
         job = self._workload.job
         return runs / (job.vertices * job.instances * self._case.params.passes)
@@ -177,7 +177,7 @@ class VerifiedCase:
                 adapter.name, "software" if adapter.is_software else "gpu", adapter.api, adapter.backend
             )
         choices = kernel.choices_made() if kernel else Choices()
-        upload = scenario.frame.upload if isinstance(scenario, Draw) else None
+        upload = scenario.upload if isinstance(scenario, Draw) else None
         return Measurements(
             device=gpu if gpu and not isinstance(kernel, CpuKernel) else Device(processor, "cpu"),
             drawn_on=gpu if isinstance(scenario, Draw) else None,

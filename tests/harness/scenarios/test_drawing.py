@@ -131,8 +131,8 @@ def frame_of(monkeypatch, change):
     check_image = drawing.Draw.check_image
 
     def check_changed(draw, pose, previous):
-        vertices = change(*draw._exact_vertices(pose, previous))
-        draw.frame.image = partial(draw.image_of, *vertices, pose)
+        vertices = change(*draw._exact_vertices(pose[0], previous[0]))
+        draw.frame.image = partial(draw.image_of, *vertices, pose[0])
         check_image(draw, pose, previous)
 
     monkeypatch.setattr(drawing.Draw, "check_image", check_changed)
