@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from reports.results.axis import Axis
 from reports.results.params import AXES
 
 
@@ -17,8 +18,11 @@ def option(help_text: str, metavar: str | None = None) -> Any:
 
 Text = str | None
 Number = float | None
+Texts = list[str] | None  # Of a flag that may repeat.
 Clip = Annotated[Text, option("A clip's index or name.", "INDEX|NAME")]
 Clips = Annotated[list[Path] | None, option("A file of further clips for the model. It may repeat.", "FILE")]
+Meshes = Annotated[Texts, option("Keep only the meshes whose names match. It may repeat.", "PATTERN")]
+Attachments = Annotated[bool, typer.Option("--attachments", help="Add the rigid meshes under bones.")]
 Gpu = Annotated[Text, option("A GPU from the list of `skinbench doctor`.", "INDEX|NAME")]
 Backend = Annotated[Text, option("For wgpu: vulkan, metal or d3d12.", "NAME")]
 
@@ -32,14 +36,14 @@ class RunFlags:
     clip: Clip = None
     clips: Clips = None
     kernels: Annotated[
-        Text,
+        Texts,
         option(
             "Kernels to race. Your own are native:FILE, py:FILE, vertex-shader:FILE, compute:FILE, "
             "wgpu-vertex:FILE or wgpu-compute:FILE. Default: all.",
             "A,B",
         ),
     ] = None
-    axes: Mapping[str, str | None]  # A flag for each of `AXES`.
+    axes: Mapping[str, Texts]  # A flag for each of `AXES`.
     gpu: Gpu = None
     backend: Backend = None
     baseline: Annotated[Text, option("The kernel that the others are relative to.", "KERNEL")] = None
@@ -56,19 +60,28 @@ class RunFlags:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "RunFlags":
-        axes = {axis.flag: given[axis.flag] for axis in AXES}
-        return cls(axes=axes, **{flag: value for flag, value in given.items() if flag not in axes})
+        axes = {axis.flag: given[_parameter(axis)] for axis in AXES}
+        of_axes = set(map(_parameter, AXES))
+        return cls(axes=axes, **{flag: value for flag, value in given.items() if flag not in of_axes})
 
     def of_request(self) -> dict[str, str | float | None]:
         """Those that say what is measured."""
         return {
             "suite": self.suite,
-            "kernels": self.kernels,
+            "kernels": _added_up(self.kernels),
             "baseline": self.baseline,
             "fail_slower": self.fail_slower,
             "timeout": self.timeout,
-            **self.axes,
+            **{flag: _added_up(values) for flag, values in self.axes.items()},
         }
+
+
+def _parameter(axis: Axis) -> str:
+    return axis.flag.replace("-", "_")
+
+
+def _added_up(values: Texts) -> Text:
+    return ",".join(values) if values else None
 
 
 def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -77,7 +90,7 @@ def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
     for field in fields(RunFlags):
         if field.name == "axes":
             flags |= {
-                axis.flag: (Annotated[Text, option(f"Axis: {axis.help}", axis.metavar)], None)
+                _parameter(axis): (Annotated[Texts, option(f"Axis: {axis.help}", axis.metavar)], None)
                 for axis in AXES
             }
         else:

@@ -43,12 +43,20 @@ def check_folder(folder: Path) -> None:
         TemporaryFile(dir=folder).close()
 
 
-def check_output(path: Path, suffix: str, inputs: Iterable[Path] = ()) -> None:
-    """The suffix keeps a slip of the shell from overwriting a model or a result file."""
+def load_results(path: Path) -> Results:
+    """The run in a result file, or in its folder."""
+    return result_file.load(path / RESULTS if path.is_dir() else path)
+
+
+def check_output(path: Path, suffix: str, inputs: Iterable[Path] = (), remedy: str = "") -> None:
+    """Refuse a name that promises another format than `suffix`, or that would overwrite the wrong file."""
     with writing(path):
-        exists = path.exists()
-    if path.suffix.lower() != suffix and (exists or path.suffix.lower() == ".json"):
-        raise InputError(f"{path} is no {suffix} file, so it is not written over; choose another name")
+        is_file = path.is_file()
+    # A name with no suffix promises nothing, but a slip of the shell must not overwrite some other file.
+    if path.suffix.lower() != suffix and (path.suffix or is_file):
+        raise InputError(
+            f"{path} is no {suffix} file, which is what would be written; {remedy or 'choose another name'}"
+        )
     if path.resolve() in {other.resolve() for other in inputs}:
         raise InputError(f"{path} is also an input or another output; choose another name")
     check_folder(path.parent)

@@ -1,13 +1,9 @@
-"""`skinbench report` and `skinbench compare`."""
+"""`skinbench report`."""
 
 from pathlib import Path
 
-from rich.console import Console
-
-from harness.cli.output import RESULTS, check_output, write_file
+from harness.cli.output import check_output, load_results, write_file
 from harness.errors import InputError
-from harness.plan.values import check_percent
-from reports.results import result_file
 from reports.results.schema import Results
 from reports.wording.text import new_console
 
@@ -19,7 +15,7 @@ def write_reports(
 ) -> None:
     if len(paths) > MAX_RUNS:
         raise InputError(f"a report takes up to {MAX_RUNS} result files, not {len(paths)}")
-    runs = [_load(path) for path in paths]
+    runs = [load_results(path) for path in paths]
     chosen = None if baseline is None else _find(baseline, paths, runs)
     taken = list(paths)
     for path, suffix in ((out, ".html"), (csv, ".csv"), (markdown, ".md")):
@@ -34,47 +30,6 @@ def write_reports(
         _write(csv, export.as_csv(runs))
     if markdown:
         _write(markdown, export.as_markdown(runs, chosen))
-
-
-def compare_files(
-    old: Path,
-    new: Path,
-    fail_slower: float | None,
-    *,
-    fail_missing: bool = False,
-    fail_inconclusive: bool = False,
-) -> int:
-    from reports.analysis.compare import compare
-    from reports.analysis.gates import Gate, judge
-    from reports.output.comparison import print_comparison, print_gate
-
-    check_percent(fail_slower)
-    comparison = compare(_load(old), _load(new))
-    console = new_console()
-    print_comparison(comparison, console)
-    gate = Gate(fail_slower, missing=fail_missing, inconclusive=fail_inconclusive)
-    if not gate.is_set:
-        return 0
-    findings = judge(comparison, gate)
-    print_gate(findings, fail_slower, console)
-    return 1 if findings.trips else 0
-
-
-def baseline_gate(results: Results, percent: float, console: Console) -> bool:
-    """Whether a kernel is slower than the run's baseline by more than that. It prints why."""
-    from reports.analysis.gates import judge_races, races
-    from reports.analysis.readings import Readings
-    from reports.output.comparison import print_gate, print_races
-
-    readings = Readings(results)
-    findings = judge_races(readings, percent)
-    print_races(races(readings), console)
-    print_gate(findings, percent, console)
-    return findings.trips
-
-
-def _load(path: Path) -> Results:
-    return result_file.load(path / RESULTS if path.is_dir() else path)
 
 
 def _find(wanted: str, paths: list[Path], runs: list[Results]) -> int:

@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from harness.cli import resuming
+from harness.cli.comparing import baseline_gate
 from harness.cli.flags import RunFlags
 from harness.cli.output import RESULTS, ResultSaver, claimed, new_folder, publish, resume_advice
-from harness.cli.reporting import baseline_gate
 from harness.errors import ExitStatus, InputError
 from harness.interrupts import uninterrupted
 from harness.machine.adapters import GpuChoice

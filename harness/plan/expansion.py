@@ -32,6 +32,8 @@ def applies(axis: Axis, spec: KernelSpec, scenario: str) -> bool:
             return scenario == ScenarioKind.DRAW
         case AppliesTo.CPU_KERNELS_DRAWS:
             return scenario == ScenarioKind.DRAW and spec.api is None
+        case AppliesTo.COMPILED_KERNELS:
+            return False
         case AppliesTo.KERNELS_WITH_THE_OPTION:
             return axis.key in spec.options
 

@@ -11,6 +11,7 @@ from harness.run.in_worker import ProbedRound
 from harness.run.preparation import Preparation
 from reports.results.params import FLOOR, Params
 from reports.results.schema import (
+    DRAWING,
     FORMAT_VERSION,
     TIMING,
     Benchmark,
@@ -36,6 +37,7 @@ def new_results(prepared: Preparation) -> Results:
         format_version=FORMAT_VERSION,
         complete=False,
         timing=TIMING,
+        drawing=DRAWING,
         kernels={
             spec.name: KernelFacts(way=spec.way.value, api=spec.api, is_naive=spec.is_naive)
             for spec in prepared.kernels.specs

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-Value = int | str
+Value = int | float | str
 
 
 class Changes(Enum):
@@ -19,6 +19,7 @@ class AppliesTo(Enum):
     BUILT_IN_CHARACTER = auto()  # With a model the flag is refused.
     DRAWS = auto()
     CPU_KERNELS_DRAWS = auto()
+    COMPILED_KERNELS = auto()  # Those that are compiled for the processor as they run.
     KERNELS_WITH_THE_OPTION = auto()
 
 
@@ -29,11 +30,12 @@ class Axis:
     applies_to: AppliesTo = AppliesTo.EVERY_CASE
     choices: tuple[str, ...] = ()  # With neither these nor `most`, the harness knows the values.
     most: int | None = None  # It takes counts from 1 to this.
+    is_whole: bool = True  # If not, it takes any number above 0, up to `most`.
     usual: Value | None = None  # What no flag means, where the field's default does not say.
     words: str = "{}"  # A value in a description.
     words_for_one: str = ""
     is_setting: bool = False  # A variation of one job, and not its size or its scenario.
-    flag: str = ""  # With no dashes. Default: the key.
+    flag: str = ""  # As typed after the two dashes. Default: the key.
     key: str = ""  # The field of `Params`.
 
     @property

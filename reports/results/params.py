@@ -15,7 +15,10 @@ Count = Annotated[int, Meta(ge=1, le=2**53)]
 
 # The `kernel` of a draw that skins nothing: the floor under every kernel's draw.
 FLOOR = "unskinned"
+MIXED = "mixed"  # The `kernel` of a scene's frame in which each group is skinned in its own best way.
+STANDARD_SCENE = "street"
 DEFAULT_API = "gl"
+TRIANGLE_PIXELS = 4
 _GAME = frozenset({"tangents", "unit-normals", "morphs", "packed", "motion"})
 
 
@@ -76,9 +79,8 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
     influences: Annotated[
         Count | None,
         Axis(
-            "The most influences on a vertex of the built-in character.",
+            "The most influences on a vertex. A model keeps the heaviest.",
             Changes.WORKLOAD,
-            AppliesTo.BUILT_IN_CHARACTER,
             most=32,
             usual=4,
             words="{:,} influences",
@@ -146,10 +148,10 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
     upload: Annotated[
         str | None,
         Axis(
-            "How CPU kernels upload: ring or subdata. Default: the ring where there is one.",
+            "How CPU kernels upload: ring, ring-copy or subdata. Default: the ring where there is one.",
             Changes.VARIANT,
             AppliesTo.CPU_KERNELS_DRAWS,
-            choices=("ring", "subdata"),
+            choices=("ring", "ring-copy", "subdata"),
         ),
     ] = None
     palette: Annotated[
@@ -162,6 +164,52 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
             usual="texture-buffer",
         ),
     ] = None
+    method: Annotated[
+        str | None,
+        Axis(
+            "simd's blocks, sorted-blocks or per-vertex; compute's direct-N or staged-N, with N = 32, 64, 128 "
+            "or 256. Default: the best for the job.",
+            Changes.VARIANT,
+            AppliesTo.KERNELS_WITH_THE_OPTION,
+        ),
+    ] = None
+    isa: Annotated[
+        str | None,
+        Axis(
+            "The instruction set of our compiled CPU kernels: sse2, avx2, avx512 or neon. Default: the widest.",
+            Changes.VARIANT,
+            AppliesTo.COMPILED_KERNELS,
+            choices=("sse2", "avx2", "avx512", "neon"),
+        ),
+    ] = None
+    weight_bits: Annotated[
+        Count | None,
+        Axis(
+            "Round the mesh's weights to 8 or 16 bits. Default: as authored.",
+            Changes.WORKLOAD,
+            most=16,
+            choices=("8", "16"),
+            words="{}-bit weights",
+            is_setting=True,
+        ),
+    ] = None
+    triangle_pixels: Annotated[
+        Annotated[float, Meta(gt=0, le=1e9)] | None,
+        Axis(
+            "The mean area of a front face on screen, in pixels. Default: 4.",
+            Changes.JOB,
+            AppliesTo.DRAWS,
+            most=10_000,
+            is_whole=False,
+            usual=TRIANGLE_PIXELS,
+            words="{:g} pixels a triangle",
+            is_setting=True,
+        ),
+    ] = None
+    scene: str = ""  # A scene file's stem. With no `group` the case is the scene's whole frame.
+    group: str = ""
+    distinct: Count = 1  # The copies of the mesh among which a group's instances are shared.
+    morphs_in_play: Count | None = None  # Of a group's generated morph weights.
     unknown: str = ""  # Set on reading: keys that this version does not know, so that such cases stay apart.
 
     @property
@@ -170,6 +218,10 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
         parts = [self.scenario, self.kernel, f"{self.vertices}v", f"{self.instances}i", f"{self.passes}p"]
         parts += [f"{key}={getattr(self, key)}" for key in DEFAULTS if self._is_set(key)]
         return "-".join([*parts, self.character])
+
+    @property
+    def is_whole_frame(self) -> bool:
+        return bool(self.scene) and not self.group
 
     @property
     def variant(self) -> str:
@@ -187,7 +239,10 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def describe(self) -> str:
         """The work in words."""
-        parts = [self.in_words(axis) for axis in AXES if self._is_worth_telling(axis)]
+        axes = [axis for axis in AXES if self._is_worth_telling(axis)]
+        parts = [self.in_words(axis) for axis in axes if not (self.is_whole_frame and axis.key == "passes")]
+        if self.scene:
+            parts.insert(0, f"{self.scene}: {self.group or 'the whole frame'}")
         if self.clip is not None:
             parts.append(f"clip {self.clip}")
         return ", ".join(filter(None, [*parts, self.unknown]))
@@ -215,7 +270,7 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 AXES: tuple[Axis, ...] = tuple(
-    dataclasses.replace(axis, key=key, flag=axis.flag or key)
+    dataclasses.replace(axis, key=key, flag=axis.flag or key.replace("_", "-"))
     for key, hint in get_type_hints(Params, include_extras=True).items()
     for axis in getattr(hint, "__metadata__", ())
     if isinstance(axis, Axis)

@@ -1,5 +1,6 @@
 """The result file: pytest-benchmark's JSON plus a `skinbench` object. All times are in seconds."""
 
+from enum import StrEnum
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct, field
@@ -8,6 +9,8 @@ from reports.results.params import Count, Params
 
 FORMAT_VERSION = 1
 TIMING = 2  # The way in which this release times; see `Run.timing`.
+
+DRAWING = 2  # The way in which this release draws; see `Run.drawing`.
 
 DeviceClass = Literal["cpu", "gpu", "software"]
 Way = Literal["cpu", "vertex-shader", "pre-pass"]  # The vertex shader stores nothing.
@@ -75,7 +78,15 @@ class Measurements(Struct, kw_only=True):
     bytes_moved: Whole  # By the skinning of one step, as the kernel declares.
     stored_bytes: Whole = 0  # Of skinned vertices kept for each instance.
     threads: Count = 1
-    method: str = ""  # What the kernel and the scenario chose here, such as "blocks, ring".
+    method: str = ""  # What the kernel used, whether it was asked for or chosen.
+    isa: str = ""  # The instruction set that the kernel was compiled for, where we compiled it.
+    raced: dict[str, int | str] = {}  # The options that a race chose, once for all processes.
+    mix: dict[str, Params] = {}  # Of the kernel `mixed`: by the group's name, the case whose kernel skins it.
+    output_formats: dict[str, str] = {}  # By the output's name, where the kernel declares its own vertex.
+    output_stride: Whole = 0  # The bytes of that vertex.
+    pixels_per_triangle: Amount | None = None  # The mean area on screen of a front face in the shaded pass.
+    target_size: tuple[Count, Count] | None = None  # The width and height of a draw's target.
+    picture: Base64 | None = None  # A PNG of the shaded pass as it was timed. Only floors have one.
     upload: str | None = None  # The one that was used, whether or not the params name it.
     unit_normals: bool = False  # The kernel renormalises normals, which is more work than the others do.
     shader_runs_per_vertex: Amount | None = None  # In one pass of a draw, where the driver counts them.
@@ -94,12 +105,34 @@ class Benchmark(Struct, kw_only=True):
     extra_info: Measurements
 
 
+class Cause(StrEnum):
+    """The kinds of reason for which a case has no time."""
+
+    FAILED = "failed"
+    # Skipped:
+    TOO_SLOW = "too-slow"
+    TOO_LARGE = "too-large"
+    NO_API = "no-api"
+    DECLINED = "declined"
+    # Not applicable:
+    LACKS_FEATURE = "lacks-feature"  # The kernel does not do this job.
+    WRONG_SCENARIO = "wrong-scenario"
+    WRONG_CHARACTER = "wrong-character"
+    COLD_CACHE = "cold-cache"
+    NO_UPLOAD = "no-upload"
+    NO_ISA = "no-isa"
+    # Left out:
+    SLOW_KERNEL = "slow-kernel"
+    SOFTWARE = "software"
+
+
 class Unmeasured(Struct, frozen=True, omit_defaults=True):
     """A case with no time, and why."""
 
     params: Params
     reason: str
     step_seconds: Amount | None = None  # Of a case that was skipped as too slow: one step, or its forecast.
+    cause: str = ""  # A `Cause`. A later release may know more of them.
 
 
 class Series(Struct, kw_only=True):
@@ -187,6 +220,21 @@ class KernelFacts(Struct, frozen=True, kw_only=True):
     api: str | None = None
     # It is there to be compared with, and nobody would ship it.
     is_naive: bool = field(name="is_baseline", default=False)
+    file_hash: str = ""  # Of a user's library, shader or module.
+
+
+class SceneGroup(Struct, frozen=True, kw_only=True):
+    name: str
+    character: str  # A key of `Run.characters`.
+    count: Count
+    distinct: Count
+    vertices: Count  # Of one instance.
+
+
+class Scene(Struct, frozen=True, kw_only=True):
+    name: str  # The `scene` of its cases.
+    identity: str  # Changes with anything that changes the work. It is the `character` of its whole frames.
+    groups: list[SceneGroup]
 
 
 class Run(Struct, kw_only=True):
@@ -199,6 +247,8 @@ class Run(Struct, kw_only=True):
     # 1: steps called from Python, with the queue drained after each sample. 2: steps replayed by compiled
     # code, in a stream that stays full.
     timing: int = 1
+    drawing: int = 1  # 1: every crowd shrunk into 128 x 128 pixels. 2: characters at a game's size, culled.
+    scene: Scene | None = None
     kernels: dict[str, KernelFacts] = {}  # Absent in timing 1.
     baseline: str | None = None  # The kernel that the others are relative to, where the user named one.
     request: dict[str, Any] = {}  # The suite and flags, by which `--resume` knows the run.
