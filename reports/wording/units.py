@@ -2,6 +2,8 @@
 
 import math
 
+_WIDEST_TELLING = 5.0  # An interval's upper end over its lower.
+
 
 def significant(value: float, digits: int = 3) -> str:
     if value == 0 or not math.isfinite(value):
@@ -53,3 +55,8 @@ def short_count(count: int) -> str:
         if rounded >= scale:
             return f"{rounded / scale:g}{suffix}"
     return str(count)
+
+
+def is_telling(low: float, high: float) -> bool:
+    """Whether an interval is narrow enough to be worth printing."""
+    return high <= _WIDEST_TELLING * low
