@@ -1,7 +1,8 @@
 """The cores that this process may use."""
 
-import os
-
 
 def available_threads() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The logical cores that this process may use, within its affinity and its container's quota."""
+    from loky import cpu_count
+
+    return cpu_count()
