@@ -26,11 +26,15 @@ class ThreadedSimdKernel(SimdKernel):
         *,
         method: str | None = None,
         threads: int | None = None,
+        team: int | None = None,
     ) -> None:
         most = available_threads() if threads is None else checked_count("threads", threads, MAX_THREADS)
         super().__init__(mesh, bones, instances, features, method=method)
         self._team = None
-        if (count := min(most, mesh.vertices * self.instances // VERTICES_PER_THREAD)) > 1:
+        count = min(most, mesh.vertices * self.instances // VERTICES_PER_THREAD)
+        if team is not None:
+            count = checked_count("team", team, most if threads else MAX_THREADS)
+        if count > 1:
             shares = self._shares(count)
             self._team = Team(self._function, shares, counters=shares[0].values.counters)
             self._enter_at(self._team.function, self._team.state)
