@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from skin_kernels.arrays import Doubles, Floats
 from skin_kernels.features import Feature
-from skin_kernels.job import Job
+from skin_kernels.formats import Format
+from skin_kernels.job import Job, Output
 from skin_kernels.mesh import Mesh
-from skin_kernels.packed import DIRECTION_STEPS
 from skin_kernels.pose import Pose
 from skin_kernels.reference import Exact, exact_inputs, reference_chunks, unit
 
@@ -38,45 +38,69 @@ def vertex_errors(
     job: Job, mesh: Mesh, pose: Pose, arrays: Sequence[Floats], *, may_renormalise: bool = False
 ) -> list[Floats]:
     """For each of the job's outputs, every vertex's error as (instances, V), to be held to TOLERANCE."""
-    are_unit = [number > 0 and job.has(Feature.UNIT_NORMALS) for number in range(len(arrays))]
-    errors = _errors(job, mesh, pose, arrays, are_unit, may_renormalise)
-    if may_renormalise and not are_unit[1] and errors[1].max() > TOLERANCE:
-        renormalised = _errors(job, mesh, pose, arrays, [False, True, True], may_renormalise)
-        return min(errors, renormalised, key=lambda each: np.count_nonzero(each[1] > TOLERANCE))
+    is_unit = job.has(Feature.UNIT_NORMALS)
+    errors = _errors(job, mesh, pose, arrays, is_unit, may_renormalise)
+    if may_renormalise and not is_unit and _wrong_directions(job, errors):
+        renormalised = _errors(job, mesh, pose, arrays, True, may_renormalise)
+        return min(errors, renormalised, key=lambda each: _wrong_directions(job, each))
     return errors
+
+
+def rounding_allowed(job: Job, output: Output, values: NDArray[Any]) -> Any:
+    """What an output's format adds to the tolerance, at each of these exact values.
+
+    `packed` says to round, which needs half a step. A kernel's own format may truncate, and gets a whole one.
+    """
+    return output.format.step_at(values) * (1.0 if job.layout else 0.5)
+
+
+def _wrong_directions(job: Job, errors: list[Floats]) -> int:
+    pairs = zip(job.outputs, errors, strict=True)
+    return sum(int(np.count_nonzero(own > TOLERANCE)) for output, own in pairs if output.is_direction)
 
 
 def _errors(
-    job: Job, mesh: Mesh, pose: Pose, arrays: Sequence[Floats], are_unit: list[bool], by_estimate: bool
+    job: Job, mesh: Mesh, pose: Pose, arrays: Sequence[Floats], is_unit: bool, by_estimate: bool
 ) -> list[Floats]:
-    errors = [np.empty(array.shape[:2], np.float32) for array in arrays]
-    scales = [0.0] * len(arrays)
+    given = dict(zip(job.outputs, arrays, strict=True))
+    errors = {output: np.empty(array.shape[:2], np.float32) for output, array in given.items()}
+    scales = dict.fromkeys(given, 0.0)
     with np.errstate(invalid="ignore", over="ignore"):
-        for where, outputs in reference_chunks(job, mesh, pose):
-            for number, (output, exact) in enumerate(zip(job.outputs, outputs, strict=True)):
-                given = np.ascontiguousarray(np.moveaxis(arrays[number][where], -1, 0), np.float64)
-                if are_unit[number]:
-                    step = 1 / DIRECTION_STEPS if output.is_packed else 0.0
-                    errors[number][where] = _direction_errors(
-                        given[:3], exact, step, by_estimate and not step
-                    )
+        for where, exact_outputs in reference_chunks(job, mesh, pose):
+            for output, exact in zip(job.outputs, exact_outputs, strict=True):
+                got = np.ascontiguousarray(np.moveaxis(given[output][where][..., :3], -1, 0), np.float64)
+                if is_unit and output.is_direction:
+                    errors[output][where] = _direction_errors(job, output, got, exact, by_estimate)
                 else:
-                    errors[number][where] = np.abs(given[:3] - exact.values).max(axis=0)
-                    scales[number] = max(scales[number], float(exact.terms.max()))
-        for own, scale in zip(errors, scales, strict=True):
-            own /= scale or 1.0
-        if job.has(Feature.TANGENTS) and mesh.tangents is not None:
-            errors[2] = np.maximum(errors[2], np.abs(arrays[2][..., 3] - mesh.tangents[:, 3]))
-    for own in errors:
-        own[np.isnan(own)] = np.inf
-    return errors
+                    errors[output][where] = _excess(
+                        got, exact.values, rounding_allowed(job, output, exact.values)
+                    )
+                    scales[output] = max(scales[output], float(exact.terms.max()))
+        for output, own in errors.items():
+            own /= scales[output] or 1.0
+            if output.name == "tangents" and mesh.tangents is not None:
+                handedness = mesh.tangents[None, None, :, 3]
+                allowed = rounding_allowed(job, output, handedness)
+                np.maximum(own, _excess(given[output][None, ..., 3], handedness, allowed), out=own)
+            own[np.isnan(own)] = np.inf
+    return list(errors.values())
 
 
-def _direction_errors(given: Doubles, exact: Exact, step: float, by_estimate: bool) -> Doubles:
-    """Each vector has its own scale, its terms over its length: where bones cancel, the direction is unsure."""
-    if by_estimate:
-        lengths = np.sqrt(np.square(given).sum(axis=0))
-        given = given / np.where(np.abs(lengths - 1) <= UNIT_LENGTH_SLACK, lengths, 1)
-    differences = np.maximum(np.abs(given - unit(exact.values)).max(axis=0) - step, 0)
+def _excess(got: NDArray[Any], wanted: NDArray[Any], allowed: Any) -> Doubles:
+    """How far each vertex's worst component is past what is allowed. Components are on the first axis."""
+    differences = np.abs(got - wanted)
+    differences -= allowed
+    return np.maximum(differences.max(axis=0), 0)
+
+
+def _direction_errors(job: Job, output: Output, got: Doubles, exact: Exact, by_estimate: bool) -> Doubles:
+    """Unit vectors' errors. Each one's scale is its terms over its length: where bones cancel, it is unsure."""
+    wanted = unit(exact.values)
+    allowed = rounding_allowed(job, output, wanted)
+    if by_estimate and output.format is not Format.FLOAT32:  # Rounding hides the length that it had.
+        allowed = allowed + UNIT_LENGTH_SLACK * np.abs(wanted)
+    elif by_estimate:
+        lengths = np.sqrt(np.square(got).sum(axis=0))
+        got = got / np.where(np.abs(lengths - 1) <= UNIT_LENGTH_SLACK, lengths, 1)
     length = np.sqrt(np.square(exact.values).sum(axis=0))
-    return differences * np.where(exact.terms > 0, np.minimum(length / exact.terms, 1), 1)
+    return _excess(got, wanted, allowed) * np.where(exact.terms > 0, np.minimum(length / exact.terms, 1), 1)

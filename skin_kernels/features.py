@@ -1,4 +1,4 @@
-"""What a step may compute beyond the plain blend. docs/features.md defines each."""
+"""What a step may compute beyond the plain blend. docs/how-it-works.md defines each."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -16,7 +16,11 @@ class Feature(StrEnum):
 Features = frozenset[Feature]
 PLAIN: Features = frozenset()
 EVERY_FEATURE: Features = frozenset(Feature)
-PRESETS = {"plain": PLAIN, "game": EVERY_FEATURE - {Feature.DUAL_QUATERNION}}
+# Spelled out, so that a new feature changes neither what `game` means nor what any kernel claims.
+GAME: Features = frozenset(
+    {Feature.TANGENTS, Feature.UNIT_NORMALS, Feature.MORPHS, Feature.PACKED, Feature.MOTION}
+)
+PRESETS = {"plain": PLAIN, "game": GAME}
 
 
 def parse_features(names: str | Iterable[str]) -> Features:
@@ -37,5 +41,5 @@ def parse_features(names: str | Iterable[str]) -> Features:
 
 
 def joined(features: Features) -> str:
-    """As a result file spells them. The plain job gives no text."""
+    """The features as a result file spells them. The plain job gives no text."""
     return "+".join(sorted(features))

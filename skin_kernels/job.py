@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from skin_kernels.features import PLAIN, Feature, Features
+from skin_kernels.formats import COMPONENTS, Format, VertexLayout
 from skin_kernels.mesh import Mesh
 
 FLOAT_BYTES = 4
@@ -15,21 +16,41 @@ GUARD_BYTES = 256
 
 _PAGE = 4096
 # Large outputs would start at one place in their pages. Stores to them then collide, which made streaming
-# stores 1.7 times slower on AMD's Zen 3. So each starts this far into its page.
-_STAGGERS = (GUARD_BYTES, GUARD_BYTES + _PAGE // 2, GUARD_BYTES + _PAGE // 4)
+# stores 1.7 times slower on AMD's Zen 3. So each starts this far into its page, after its guard.
+_STAGGERS = {"positions": 0, "normals": _PAGE // 2, "tangents": _PAGE // 4}
 _STAGGERED_FROM = 16 * _PAGE
 
 
 @dataclass(frozen=True)
 class Output:
-    """One stream of skinned values, for all instances, tightly packed in the caller's vertex order."""
+    """One kind of skinned value, for all instances, in the caller's vertex order."""
 
     name: str  # positions, normals or tangents
-    components: int
-    is_packed: bool  # One 10-10-10-2 word a vertex, in place of float32 components.
-    offset: int  # In the shared buffer; a multiple of GUARD_BYTES.
-    vertex_bytes: int
-    size: int
+    format: Format
+    offset: int  # Of the first value in the shared buffer. Unless interleaved, a multiple of GUARD_BYTES.
+    stride: int  # Bytes from one vertex to the next.
+    count: int  # Vertices times instances.
+
+    @property
+    def components(self) -> int:
+        return COMPONENTS[self.name]
+
+    @property
+    def is_direction(self) -> bool:
+        return self.name != "positions"
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether it has the format of the feature `packed`."""
+        return self.format is Format.SNORM_10_10_10_2
+
+    @property
+    def vertex_bytes(self) -> int:
+        return self.format.size(self.components)
+
+    @property
+    def size(self) -> int:
+        return self.stride * (self.count - 1) + self.vertex_bytes
 
     @property
     def end(self) -> int:
@@ -38,12 +59,15 @@ class Output:
 
 @dataclass(frozen=True)
 class Job:
+    """The sizes and features of one step of skinning."""
+
     vertices: int  # Of one instance.
     influences: int
     bones: int
     instances: int
     features: Features = PLAIN
     targets: int = 0  # Morph targets; none without the feature.
+    layout: VertexLayout | None = None  # A kernel's own vertex. Without one, each output is a tight array.
 
     @classmethod
     def of(cls, mesh: Mesh, bones: int, instances: int, features: Features = PLAIN) -> "Job":
@@ -67,35 +91,52 @@ class Job:
 
     @cached_property
     def outputs(self) -> tuple[Output, ...]:
-        components = {"positions": 3, "normals": 3}
-        if self.has(Feature.TANGENTS):
-            components["tangents"] = 4
+        """Positions, normals and any tangents, in that order."""
+        names = [name for name in COMPONENTS if name != "tangents" or self.has(Feature.TANGENTS)]
+        count = self.vertices * self.instances
+        if self.layout:
+            attributes = [self.layout.by_name[name] for name in names]
+            stride = self.layout.stride
+            return tuple(
+                Output(own.name, own.format, GUARD_BYTES + own.offset, stride, count) for own in attributes
+            )
         outputs, end = [], 0
-        for (name, count), stagger in zip(components.items(), _STAGGERS, strict=False):
+        for name in names:
             is_packed = name != "positions" and self.has(Feature.PACKED)
-            vertex_bytes = FLOAT_BYTES if is_packed else FLOAT_BYTES * count
+            format = Format.SNORM_10_10_10_2 if is_packed else Format.FLOAT32
             if end < _STAGGERED_FROM:
                 offset = _rounded_up(end, GUARD_BYTES) + GUARD_BYTES
             else:
-                offset = _rounded_up(end, _PAGE) + stagger
-            size = vertex_bytes * self.vertices * self.instances
-            outputs.append(Output(name, count, is_packed, offset, vertex_bytes, size))
-            end = offset + size
+                offset = _rounded_up(end, _PAGE) + GUARD_BYTES + _STAGGERS[name]
+            outputs.append(Output(name, format, offset, format.size(COMPONENTS[name]), count))
+            end = outputs[-1].end
         return tuple(outputs)
+
+    def output(self, name: str) -> Output:
+        return {output.name: output for output in self.outputs}[name]
+
+    @property
+    def writable_spans(self) -> dict[str, slice]:
+        """The bytes of the shared buffer that a kernel may write, by name. All others are guards."""
+        if self.layout:
+            size = self.layout.stride * self.vertices * self.instances
+            return {"the vertices": slice(GUARD_BYTES, GUARD_BYTES + size)}
+        return {output.name: slice(output.offset, output.end) for output in self.outputs}
 
     @property
     def buffer_bytes(self) -> int:
-        """Of the buffer that holds all outputs and their guards."""
-        return _rounded_up(self.outputs[-1].end, GUARD_BYTES) + GUARD_BYTES
+        """The size of the buffer that holds all outputs and their guards."""
+        end = max(span.stop for span in self.writable_spans.values())
+        return _rounded_up(end, GUARD_BYTES) + GUARD_BYTES
 
     @property
     def output_bytes_per_vertex(self) -> int:
-        return sum(output.vertex_bytes for output in self.outputs)
+        return self.layout.stride if self.layout else sum(output.vertex_bytes for output in self.outputs)
 
     @property
     def stored_bytes_per_vertex(self) -> int:
         """What a kernel that stores its output keeps: with `motion`, the last step's positions too."""
-        previous = self.outputs[0].vertex_bytes if self.has(Feature.MOTION) else 0
+        previous = self.output("positions").vertex_bytes if self.has(Feature.MOTION) else 0
         return self.output_bytes_per_vertex + previous
 
     @property
@@ -104,9 +145,10 @@ class Job:
 
     @property
     def input_bytes_per_vertex(self) -> int:
-        """The bind pose, which has the outputs' formats, and the influences. Morph targets are not counted."""
+        """The bytes of a vertex's bind pose and influences. Morph targets are not counted."""
         weight_bytes = 1 if self.has(Feature.PACKED) else FLOAT_BYTES
-        return self.output_bytes_per_vertex + self.influences * (self.joint_bytes + weight_bytes)
+        bind_pose = replace(self, layout=None).output_bytes_per_vertex
+        return bind_pose + self.influences * (self.joint_bytes + weight_bytes)
 
     @property
     def pose_bytes_per_instance(self) -> int:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from skin_kernels.arrays import Floats, aligned_copy, aligned_zeros, checked_count, real_array
 from skin_kernels.features import Feature, parse_features
+from skin_kernels.formats import VertexLayout
 from skin_kernels.job import BONE_SHAPE, Job
 from skin_kernels.mesh import MAX_BONES, Mesh
 from skin_kernels.outputs import Outputs
@@ -33,30 +35,47 @@ class Choices:
 
     method: str = ""
     threads: int = 1
+    isa: str = ""  # The instruction set of a CPU kernel's code, where the kernel knows it.
 
 
 class Kernel(ABC):
     """Skins `instances` copies of one mesh, each by its own palette of `bones` matrices.
 
-    A kernel's options are the keyword-only parameters of its `__init__`.
+    A kernel's options are the keyword-only parameters of its `_set_up_kernel`, or of a plug-in's `__init__`.
     """
 
     # A plug-in opts in to features here. Its `__init__` then gets them, and hands them on.
     supported_features: ClassVar[Iterable[str]] = ()
 
-    def __init__(self, mesh: Mesh, bones: int, instances: int, features: Iterable[str] = ()) -> None:
+    def __init__(
+        self, mesh: Mesh, bones: int, instances: int, features: Iterable[str] = (), **options: Any
+    ) -> None:
         if not isinstance(mesh, Mesh):
             raise ValueError(f"mesh must be a Mesh, not {type(mesh).__name__}")
         self.bones = checked_count("bones", bones, MAX_BONES)
         self.instances = checked_count("instances", instances)
         if (highest := mesh.joints.max()) >= self.bones:
             raise ValueError(f"joint {highest} is out of range for {self.bones} bones")
-        job = self._skinning_job = Job.of(mesh, self.bones, self.instances, parse_features(features))
+        job = self.job = self._skinning_job = Job.of(
+            mesh, self.bones, self.instances, parse_features(features)
+        )
         self.mesh = rounded(mesh) if job.has(Feature.PACKED) else mesh
         self.features = job.features
         self._palette_shape = job.palette_shape
         self._takes_dual_quaternions = job.has(Feature.DUAL_QUATERNION)
         self._has_skinned = self._is_closed = False
+        self._set_up_kernel(**options)
+
+    def _set_up_kernel(self, *arguments: Any, **options: Any) -> None:
+        """Prepare for `self.job` and `self.mesh`. `registry.build` has checked the options' values."""
+        if options:
+            raise TypeError(f"{type(self).__name__} has no option {next(iter(options))!r}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        raise TypeError(
+            f"a {type(self).__name__} holds addresses or GPU objects, so it cannot be copied or pickled; "
+            "create another from its mesh, which can be"
+        )
 
     def skin(self, palettes: ArrayLike, morph_weights: ArrayLike | None = None) -> None:
         """Skin every instance. The work is complete on return.
@@ -74,7 +93,7 @@ class Kernel(ABC):
             raise ValueError("palettes must be finite as float32")
         if self._takes_dual_quaternions:
             array = aligned_copy(dual_quaternions(array))
-        if morph_weights is None and not self._skinning_job.targets:
+        if morph_weights is None and not self.job.targets:
             self._skin(array)
         else:
             self._skin(array, self._checked_morph_weights(morph_weights))
@@ -98,13 +117,13 @@ class Kernel(ABC):
 
     def read_tangents(self) -> Floats:
         """The last step's tangents, (instances, V, 4) float32, the caller's to keep."""
-        if not self._skinning_job.has(Feature.TANGENTS):
+        if not self.job.has(Feature.TANGENTS):
             raise ValueError("there are no tangents to read without the feature tangents")
         return self._last_outputs()[2].copy()
 
     def bytes_moved(self) -> int:
         """The bytes that one step reads and writes. By default: the mesh's arrays, the poses and the outputs."""
-        job = self._skinning_job
+        job = self.job
         each_vertex = job.input_bytes_per_vertex + job.output_bytes_per_vertex
         return job.instances * (job.vertices * each_vertex + job.pose_bytes_per_instance)
 
@@ -123,7 +142,7 @@ class Kernel(ABC):
 
     @abstractmethod
     def _skin(self, palettes: Floats, morph_weights: Floats | None = None) -> None:
-        """The arrays are checked, and in the form of a `Pose`'s."""
+        """Take one step. The arrays have been checked, and have the form of a `Pose`'s."""
 
     @abstractmethod
     def _read(self) -> tuple[Floats, ...]:
@@ -147,8 +166,8 @@ class Kernel(ABC):
         return aligned_copy(palettes)
 
     def _checked_morph_weights(self, morph_weights: ArrayLike | None) -> Floats:
-        shape = self._skinning_job.instances, self._skinning_job.targets
-        if not self._skinning_job.targets:
+        shape = self.job.instances, self.job.targets
+        if not self.job.targets:
             raise ValueError("morph_weights need the feature morphs")
         if morph_weights is None:
             return aligned_zeros(shape)
@@ -171,6 +190,12 @@ class CpuKernel(Kernel):
             # A parent's compiled step would be timed in the place of this class's own.
             cls.record_skin = CpuKernel.record_skin  # type: ignore[method-assign]
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self).copy()
+        if "_own_outputs" in state:  # Or a shallow copy's steps would overwrite the original's.
+            state["_own_outputs"] = copy(self._own_outputs)
+        return state
+
     @abstractmethod
     def skin_into(self, palettes: Floats, positions: Floats, normals: NDArray[Any], **more: Any) -> None:
         """Write every value of `positions` and `normals`, each (instances, V, 3). Nothing is checked.
@@ -182,29 +207,30 @@ class CpuKernel(Kernel):
 
     def record_skin(self, calls: "CallList", pose: Pose, outputs: Outputs) -> None:
         """Record one step. A compiled kernel records its own entry point, so that no interpreter is timed."""
-        more = _further_arguments(outputs, pose.morph_weights)
-        calls.call_python(partial(self.skin_into, pose.palettes, *outputs.arrays[:2], **more))
+        calls.call_python(self._step_into(outputs, pose.palettes, pose.morph_weights))
+
+    def _declare_layout(self, layout: VertexLayout) -> None:
+        """Keep the outputs in an interleaved vertex. Call it in set-up; steps then need `Outputs(self.job)`."""
+        if self.job.has(Feature.TANGENTS) and "tangents" not in layout.by_name:
+            raise KernelUnavailable("it does not do tangents: its vertex has no format for them")
+        self.job = replace(self.job, layout=layout)
+
+    def _step_into(self, outputs: Outputs, palettes: Floats, morph_weights: Floats | None) -> partial[None]:
+        more: dict[str, Any] = dict(outputs.by_name)
+        if outputs.job.targets:
+            more["morph_weights"] = morph_weights
+        positions, normals = more.pop("positions"), more.pop("normals")
+        return partial(self.skin_into, palettes, positions, normals, **more)
 
     @cached_property
     def _own_outputs(self) -> Outputs:
-        return Outputs(self._skinning_job)
+        return Outputs(self.job)
 
     def _skin(self, palettes: Floats, morph_weights: Floats | None = None) -> None:
-        outputs = self._own_outputs
-        positions, normals = outputs.arrays[:2]
-        self.skin_into(palettes, positions, normals, **_further_arguments(outputs, morph_weights))
+        self._step_into(self._own_outputs, palettes, morph_weights)()
 
     def _read(self) -> tuple[Floats, ...]:
         return self._own_outputs.floats()
-
-
-def _further_arguments(outputs: Outputs, morph_weights: Floats | None) -> dict[str, Any]:
-    more: dict[str, Any] = {}
-    if len(outputs.arrays) > 2:
-        more["tangents"] = outputs.arrays[2]
-    if outputs.job.targets:
-        more["morph_weights"] = morph_weights
-    return more
 
 
 def _can_hold(array: Any, shape: tuple[int, ...]) -> bool:

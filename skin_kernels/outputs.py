@@ -5,20 +5,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skin_kernels.arrays import Floats, aligned_zeros
+from skin_kernels.arrays import Floats, aligned_copy, aligned_zeros
+from skin_kernels.formats import COMPONENTS
 from skin_kernels.job import Job, Output
-from skin_kernels.packed import unpack_directions
 
 UNWRITTEN = 0xFF  # Four of them are a NaN, and a packed direction of next to no length.
 
 
 class Outputs:
-    """`arrays` are views of `buffer`: (instances, V, components) float32, or packed (instances, V) uint32."""
+    """Views of one guarded `buffer`, each in its output's format.
+
+    An array is (instances, V, components), or (instances, V) if its format is one word.
+    """
 
     def __init__(self, job: Job, buffer: NDArray[np.uint8] | None = None) -> None:
         self.job = job
         self.buffer = aligned_zeros((job.buffer_bytes,), np.uint8) if buffer is None else buffer
-        self.arrays = tuple(map(self._view, job.outputs))
+        self.by_name = {output.name: self._view(output) for output in job.outputs}
+        self.arrays = tuple(self.by_name.values())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Copied one by one, the arrays would be neither aligned nor views of the buffer.
+        return Outputs.copy_of, (self.job, self.buffer)
+
+    @classmethod
+    def copy_of(cls, job: Job, buffer: NDArray[np.uint8]) -> "Outputs":
+        return cls(job, aligned_copy(buffer, np.uint8))
+
+    @property
+    def c_arguments(self) -> tuple[NDArray[Any] | None, ...]:
+        """What a C step takes as positions, normals and tangents. Interleaved vertices go as the first."""
+        if self.job.layout:
+            (span,) = self.job.writable_spans.values()
+            return self.buffer[span], None, None
+        return tuple(self.by_name.get(name) for name in COMPONENTS)
 
     def mark_unwritten(self) -> "Outputs":
         """Fill the outputs and their guards, so that a missing store shows, and so does a stray one."""
@@ -26,14 +46,17 @@ class Outputs:
         return self
 
     def floats(self, where: Any = ...) -> tuple[Floats, ...]:
-        """Whatever the format. `where` picks instances and vertices. Whole float32 arrays are not copied."""
+        """The outputs as float32. `where` picks instances and vertices. Whole float32 arrays are not copied."""
         return tuple(
-            unpack_directions(array[where])[..., : output.components] if output.is_packed else array[where]
-            for output, array in zip(self.job.outputs, self.arrays, strict=True)
+            output.format.decode(self.by_name[output.name][where])[..., : output.components]
+            for output in self.job.outputs
         )
 
     def _view(self, output: Output) -> NDArray[Any]:
-        own, shape = self.buffer[output.offset : output.end], (self.job.instances, self.job.vertices)
-        if output.is_packed:
-            return own.view(np.uint32).reshape(shape)
-        return own.view(np.float32).reshape(*shape, output.components)
+        dtype = output.format.dtype
+        shape = [self.job.instances, self.job.vertices]
+        strides = [self.job.vertices * output.stride, output.stride]
+        if not output.format.is_one_word:
+            shape.append(output.components)
+            strides.append(dtype.itemsize)
+        return np.ndarray(shape, dtype, self.buffer, output.offset, strides)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skin_kernels.arrays import Floats
+from skin_kernels.arrays import Doubles, Floats
 from skin_kernels.mesh import Mesh
 
 DIRECTION_STEPS, WEIGHT_STEPS = 511, 255
@@ -23,7 +23,7 @@ def pack_directions(vectors: NDArray[Any]) -> NDArray[np.uint32]:
 
 
 def unpack_directions(words: NDArray[np.uint32]) -> Floats:
-    """(..., 4) values."""
+    """Packed words as (..., 4) values."""
     vectors = np.empty((*words.shape, 4), np.float32)
     for axis, (shift, width, one) in enumerate(_FIELDS):
         steps = (words << (32 - shift - width)).view(np.int32) >> (32 - width)
@@ -32,15 +32,25 @@ def unpack_directions(words: NDArray[np.uint32]) -> Floats:
 
 
 def pack_weights(weights: Floats) -> NDArray[np.uint8]:
-    """Each vertex's shares of 255. What rounding down leaves goes to the largest remainders."""
+    """Each vertex's weights as bytes that sum to 255."""
+    return _shares(weights, WEIGHT_STEPS).astype(np.uint8)
+
+
+def _shares(weights: Floats, whole: int) -> Doubles:
+    """Each vertex's whole shares of `whole`. What rounding down leaves goes to the largest remainders."""
     sums = weights.sum(axis=1, keepdims=True, dtype=np.float64)
     if weights.min() < 0 or sums.min() <= 0:
-        raise ValueError("the feature packed needs weights that are not negative, and some for every vertex")
-    exact = weights / sums * WEIGHT_STEPS
+        raise ValueError("packing needs weights that are not negative, and some for every vertex")
+    exact = weights / sums * whole
     shares = np.floor(exact)
     by_remainder = np.argsort(shares - exact, axis=1, kind="stable")
-    left = WEIGHT_STEPS - shares.sum(axis=1, keepdims=True)
-    return (shares + (np.argsort(by_remainder, axis=1) < left)).astype(np.uint8)
+    left = whole - shares.sum(axis=1, keepdims=True)
+    return shares + (np.argsort(by_remainder, axis=1) < left)
+
+
+def with_weight_bits(mesh: Mesh, bits: int) -> Mesh:
+    """The mesh with weights that so many bits hold without loss. They are still floats."""
+    return mesh.replace(weights=_shares(mesh.weights, 2**bits - 1) / (2**bits - 1))
 
 
 def rounded(mesh: Mesh) -> Mesh:

@@ -1,56 +1,98 @@
 """Kernels by name. A built-in kernel's module is imported only when the kernel is created."""
 
 import inspect
+import os
 import pkgutil
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from skin_kernels.features import EVERY_FEATURE, Feature, Features, joined, parse_features
+from skin_kernels.features import GAME, PLAIN, Feature, Features, parse_features
 from skin_kernels.kernel import CpuKernel, Kernel, KernelUnavailable
 from skin_kernels.mesh import Mesh
 from skin_kernels.spec import KernelSpec, Way
-from skin_kernels.user_files import declared_features, python_kernel_class
+from skin_kernels.user_files import declared_features, file_hash, python_kernel_class
 
 ENTRY_POINT_GROUP = "skinbench.kernels"
 
 
-def _ours(name: str, target: str, *options: str, **facts: Any) -> KernelSpec:
-    facts.setdefault("features", EVERY_FEATURE)
-    return KernelSpec(name, f"skin_kernels.{target}", options=frozenset(options), is_ours=True, **facts)
+def _ours(name: str, target: str, features: Features, **facts: Any) -> KernelSpec:
+    return KernelSpec(name, f"skin_kernels.{target}", features=features, is_ours=True, **facts)
 
 
-_WATTES: dict[str, Any] = {"is_naive": True, "features": frozenset()}
+_FULL = GAME | {Feature.DUAL_QUATERNION}
+_SIMD = {"method": ("blocks", "sorted-blocks", "per-vertex")}
+_THREADS: dict[str, tuple[str, ...]] = {"threads": (), "team": ()}
+_BATCH = {"batch": ("crowd", "character")}
+_PALETTE = {"palette": ("uniform-array", "uniform-buffer", "texture-buffer", "storage-buffer")}
+_COMPUTE = {
+    "method": tuple(f"{stores}-{group}" for stores in ("direct", "staged") for group in (32, 64, 128, 256))
+}
 _SPECS = (
     _ours(
-        "python", "cpu.python_loops:PythonKernel", seconds_per_vertex=6e-6, bytes_per_vertex=1100, **_WATTES
+        "python",
+        "cpu.python_loops:PythonKernel",
+        PLAIN,
+        is_naive=True,
+        seconds_per_vertex=6e-6,
+        bytes_per_vertex=1100,
     ),
-    _ours("numpy", "cpu.numpy_einsum:NumpyKernel", seconds_per_vertex=2e-7, is_naive=True),
-    _ours("numba", "cpu.numba_loops:NumbaKernel", seconds_per_vertex=2e-8, **_WATTES),
-    _ours("simd", "cpu.simd.kernel:SimdKernel", "method"),
-    _ours("simd-threads", "cpu.simd.threaded:ThreadedSimdKernel", "method", "threads"),
+    _ours("numpy", "cpu.numpy_einsum:NumpyKernel", _FULL, is_naive=True, seconds_per_vertex=2e-7),
+    _ours(
+        "numba",
+        "cpu.numba_loops:NumbaKernel",
+        PLAIN,
+        is_naive=True,
+        compiles_for_isa=True,
+        seconds_per_vertex=2e-8,
+    ),
+    _ours("simd", "cpu.simd.kernel:SimdKernel", _FULL, compiles_for_isa=True, options=_SIMD),
+    _ours(
+        "simd-threads",
+        "cpu.simd.threaded:ThreadedSimdKernel",
+        _FULL,
+        compiles_for_isa=True,
+        options=_SIMD | _THREADS,
+    ),
     _ours(
         "vertex-shader",
         "gl.vertex_shader:VertexShaderKernel",
-        "batch",
-        "palette",
+        _FULL,
+        options=_BATCH | _PALETTE,
         api="gl",
         way=Way.VERTEX_SHADER,
     ),
     _ours(
         "transform-feedback",
         "gl.transform_feedback:TransformFeedbackKernel",
-        "batch",
+        _FULL,
+        options=_BATCH,
         api="gl",
         way=Way.PRE_PASS,
     ),
-    _ours("compute", "gl.compute:ComputeKernel", "batch", api="gl", way=Way.PRE_PASS),
-    _ours("wgpu-vertex", "wgpu.vertex:WgpuVertexKernel", "batch", api="wgpu", way=Way.VERTEX_SHADER),
-    _ours("wgpu-compute", "wgpu.compute:WgpuComputeKernel", "batch", api="wgpu", way=Way.PRE_PASS),
+    _ours(
+        "compute", "gl.compute:ComputeKernel", _FULL, options=_BATCH | _COMPUTE, api="gl", way=Way.PRE_PASS
+    ),
+    _ours(
+        "wgpu-vertex",
+        "wgpu.vertex:WgpuVertexKernel",
+        _FULL,
+        options=_BATCH,
+        api="wgpu",
+        way=Way.VERTEX_SHADER,
+    ),
+    _ours(
+        "wgpu-compute",
+        "wgpu.compute:WgpuComputeKernel",
+        _FULL,
+        options=_BATCH | _COMPUTE,
+        api="wgpu",
+        way=Way.PRE_PASS,
+    ),
 )
 BUILT_IN = {spec.name: spec for spec in _SPECS}
 _SHADER_PREFIXES = ("vertex-shader", "compute", "wgpu-vertex", "wgpu-compute")
@@ -73,14 +115,11 @@ def create(
 def build(
     spec: KernelSpec, mesh: Mesh, bones: int, instances: int, features: Features, options: dict[str, Any]
 ) -> Kernel:
-    if unknown := [option for option in options if option not in spec.options]:
-        known = ", ".join(sorted(spec.options)) or "none"
-        raise ValueError(f"{spec.name} has no option {unknown[0]!r}; its options: {known}")
-    if lacking := features - spec.features:
-        raise KernelUnavailable(f"{spec.name} does not do {joined(lacking)}")
+    keywords = _checked_options(spec, options)
+    if reason := spec.why_not(features):
+        raise KernelUnavailable(reason)
     if spec.way is Way.CPU:
         features -= {Feature.MOTION}  # The renderer keeps the last step's positions for it.
-    keywords = dict(options)
     if features:  # A plug-in that knows nothing of features never meets the keyword.
         keywords["features"] = features
     if spec.file and not spec.target:
@@ -90,21 +129,67 @@ def build(
     return _imported(spec.name, spec.target)(mesh, bones, instances, **keywords)
 
 
+def _checked_options(spec: KernelSpec, options: dict[str, Any]) -> dict[str, Any]:
+    """The options to hand on. None asks for the default of one that has listed values."""
+    for option, value in options.items():
+        if option not in spec.options:
+            known = ", ".join(sorted(spec.options)) or "none"
+            raise ValueError(f"{spec.name} has no option {option!r}; its options: {known}")
+        if value is not None and not spec.takes(option, value):
+            raise ValueError(f"{option} must be one of {', '.join(spec.options[option])}, not {value!r}")
+    return {
+        option: value for option, value in options.items() if value is not None or not spec.options[option]
+    }
+
+
 def check_name(name: str) -> None:
-    """It runs none of the user's code."""
+    """Refuse a name that is no kernel's, without running any of the user's code."""
     if not (isinstance(name, str) and (name in kernel_names() or _split(name))):
         forms = ", ".join(f"{prefix}:FILE" for prefix in FILE_PREFIXES)
         raise ValueError(f"unknown kernel {name!r}; choose from {', '.join(kernel_names())}, or {forms}")
 
 
 def recorded_name(name: str) -> str:
-    """With no folder and no suffix."""
+    """The name that results give a kernel: a user's file has no folder and no suffix."""
     parts = _split(name)
     return f"{parts[0]}:{Path(parts[1]).stem}" if parts else name
 
 
+def recorded_names(names: Sequence[str]) -> list[str]:
+    """The recorded names of one race. Files of one name get their nearest differing folder, or their suffix.
+
+    Only a kernel that is given twice gets the same name twice.
+    """
+    recorded = [recorded_name(name) for name in names]
+    paths = {
+        number: Path(os.path.abspath(Path(parts[1]).expanduser()))  # noqa: PTH100  # A link keeps its own name.
+        for number, name in enumerate(names)
+        if (parts := _split(name))
+    }
+    told_apart = list(recorded)
+    for number, path in paths.items():
+        namesakes = {other for place, other in paths.items() if recorded[place] == recorded[number]}
+        told_apart[number] = f"{recorded[number].partition(':')[0]}:{_told_apart(path, namesakes)}"
+    return told_apart
+
+
+def _told_apart(path: Path, namesakes: set[Path]) -> str:
+    def folder(of: Path, depth: int) -> str:
+        return of.parents[depth].name if depth < len(of.parents) else ""
+
+    rivals = {other for other in namesakes if other.parent != path.parent}
+    words = [path.stem if len(namesakes - rivals) == 1 else path.name]
+    for depth, parent in enumerate(path.parents):
+        alike = {other for other in rivals if folder(other, depth) == parent.name}
+        # The working folder and the home folder may be named after the user, and results are shared.
+        if alike != rivals and parent.name and parent not in (Path.cwd(), Path("~").expanduser()):
+            words.insert(0, parent.name)
+        rivals = alike
+    return "/".join(words)
+
+
 def spec_of(name: str) -> KernelSpec:
-    """For a plug-in, a library or a Python file, this runs the user's code."""
+    """The spec of the kernel called `name`. For a plug-in, a library or a Python file, this runs the user's code."""
     check_name(name)
     if name in BUILT_IN:
         return BUILT_IN[name]
@@ -116,15 +201,28 @@ def spec_of(name: str) -> KernelSpec:
         raise ValueError(f"{name}: there is no such file")
     name, file = recorded_name(name), str(Path(file).expanduser().resolve())
     if prefix == "py":
-        return replace(_spec_of_class(name, "", python_kernel_class(file)), file=file)
+        return replace(
+            _spec_of_class(name, "", python_kernel_class(file)), file=file, file_hash=file_hash(file)
+        )
     if prefix == "native":
         from skin_kernels.cpu.native import library_features
 
         features = library_features(file) | {Feature.MOTION}
         target = "skin_kernels.cpu.native:NativeKernel"
-        return KernelSpec(name, target, features=features, file=file, may_renormalise=True)
-    features = declared_features(file) | {Feature.MOTION}
-    return replace(BUILT_IN[prefix], name=name, file=file, features=features, is_ours=False)
+        return KernelSpec(
+            name, target, features=features, file=file, file_hash=file_hash(file), may_renormalise=True
+        )
+    ours, required = BUILT_IN[prefix], declared_features(file, "requires")
+    return replace(
+        ours,
+        name=name,
+        file=file,
+        file_hash=file_hash(file),
+        features=declared_features(file) | required | {Feature.MOTION},
+        required_features=required - {Feature.MOTION},
+        options={option: values for option, values in ours.options.items() if option != "method"},
+        is_ours=False,
+    )
 
 
 def _split(name: str) -> tuple[str, str] | None:
@@ -134,11 +232,16 @@ def _split(name: str) -> tuple[str, str] | None:
 
 def _spec_of_class(name: str, target: str, factory: Any) -> KernelSpec:
     parameters = inspect.signature(factory).parameters
-    options = {name for name, parameter in parameters.items() if parameter.kind is parameter.KEYWORD_ONLY}
+    set_up = getattr(factory, "_set_up_kernel", factory)
+    options: dict[str, tuple[str, ...]] = {
+        parameter.name: ()
+        for parameter in (*parameters.values(), *inspect.signature(set_up).parameters.values())
+        if parameter.kind is parameter.KEYWORD_ONLY and parameter.name not in ("features", "file")
+    }
     # A class may inherit `supported_features`, and yet have an `__init__` that cannot hand them on.
     takes_features = "features" in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     features = parse_features(getattr(factory, "supported_features", ()) if takes_features else ())
-    spec = KernelSpec(name, target, features=features, options=frozenset(options - {"features", "file"}))
+    spec = KernelSpec(name, target, features=features, options=options)
     if isinstance(factory, type) and not issubclass(factory, CpuKernel) and hasattr(factory, "way"):
         return replace(spec, api=factory.api, way=factory.way)  # type: ignore[attr-defined]
     return replace(spec, features=features | {Feature.MOTION})

@@ -1,5 +1,6 @@
 """A user's own shader or Python file."""
 
+import hashlib
 import importlib.util
 import inspect
 import re
@@ -15,8 +16,16 @@ from skin_kernels.kernel import CpuKernel, KernelUnavailable
 MAX_SHADER_BYTES = 2**20
 
 
+def file_hash(*files: str | Path) -> str:
+    """A short digest of the files' bytes, which tells a rebuilt kernel from the one that was timed."""
+    digest = hashlib.sha256()
+    for file in files:
+        digest.update(Path(file).read_bytes())
+    return digest.hexdigest()[:16]
+
+
 def shader_source(file: str) -> str:
-    """With no byte-order mark, and with plain line ends."""
+    """A shader's text, with no byte-order mark and with plain line ends."""
     path = Path(file)
     try:
         if path.stat().st_size > MAX_SHADER_BYTES:
@@ -30,9 +39,9 @@ def shader_source(file: str) -> str:
         raise ValueError(f"{path.name} is not UTF-8 text; save it as that") from error
 
 
-def declared_features(file: str) -> Features:
-    """Those that a shader lists in a comment such as `// features: tangents, unit-normals`."""
-    found = re.search(r"^[ \t]*//[ \t]*features:(.*)$", shader_source(file), re.MULTILINE)
+def declared_features(file: str, label: str = "features") -> Features:
+    """The features that a shader lists in a comment, as `// features: tangents, morphs` or `// requires: packed`."""
+    found = re.search(rf"^[ \t]*//[ \t]*{label}:(.*)$", shader_source(file), re.MULTILINE)
     try:
         return parse_features(found[1].replace(",", " ").split()) if found else PLAIN
     except ValueError as error:

@@ -15,7 +15,6 @@ from skin_kernels.outputs import UNWRITTEN, Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.reference import reference_outputs
 
-_UNWRITTEN_WORD = int.from_bytes(bytes([UNWRITTEN] * 4))
 _MOST_INFLUENCES_SHOWN = 8
 
 
@@ -32,17 +31,17 @@ class Mismatch:
 
 def describe_stray_store(outputs: Outputs) -> str | None:
     """The guard bytes on both sides of each output must be as they were marked."""
-    job = outputs.job
-    starts = [0, *(output.end for output in job.outputs)]
-    ends = [*(output.offset for output in job.outputs), job.buffer_bytes]
+    names, spans = zip(*outputs.job.writable_spans.items(), strict=True)
+    starts = [0, *(span.stop for span in spans)]
+    ends = [*(span.start for span in spans), outputs.job.buffer_bytes]
     for number, (start, end) in enumerate(zip(starts, ends, strict=True)):
         if not len(stray := np.flatnonzero(outputs.buffer[start:end] != UNWRITTEN)):
             continue
-        is_overrun = number == len(job.outputs) or (number > 0 and stray[0] < end - start - 1 - stray[-1])
+        is_overrun = number == len(spans) or (number > 0 and stray[0] < end - start - 1 - stray[-1])
         if is_overrun:
-            place = f"{stray[-1] + 1} bytes past the end of {job.outputs[number - 1].name}"
+            place = f"{stray[-1] + 1} bytes past the end of {names[number - 1]}"
         else:
-            place = f"{end - start - stray[0]} bytes before the start of {job.outputs[number].name}"
+            place = f"{end - start - stray[0]} bytes before the start of {names[number]}"
         return f"wrong result: it wrote outside its output, up to {place}. Is a store wider than a vertex?"
     return None
 
@@ -65,8 +64,9 @@ def describe_mismatch(mismatch: Mismatch, evidence: Path | None) -> str:
         is_wrong=errors > TOLERANCE,
     )
     first, worst = (np.unravel_index(values.argmax(), errors.shape) for values in (fault.is_wrong, errors))
-    words = mismatch.outputs.arrays[number].view(np.uint32).reshape(*errors.shape, -1)
-    is_unwritten = np.broadcast_to(words == _UNWRITTEN_WORD, fault.got.shape)
+    stored = np.ascontiguousarray(mismatch.outputs.arrays[number])
+    stored_bytes = stored.view(np.uint8).reshape(*errors.shape, -1, stored.itemsize)
+    is_unwritten = np.broadcast_to((stored_bytes == UNWRITTEN).all(axis=-1), fault.got.shape)
     sentences = [f"wrong result in {job.outputs[number].name}: {_counts(fault, errors, is_unwritten)}."]
     if not is_unwritten.all() and (pattern := pattern_of(fault)):
         sentences.append(f"Pattern: {pattern}.")

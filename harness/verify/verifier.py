@@ -43,7 +43,7 @@ class Verifier:
             if checksum != self._mesh_checksums[name]:
                 raise WrongResult(f"wrong result: it changed the mesh's {name}, which it may only read")
         pose, arrays = self._poses.expected(turn), outputs.floats()
-        errors = vertex_errors(self._job, self._mesh, pose, arrays, may_renormalise=self._may_renormalise)
+        errors = vertex_errors(outputs.job, self._mesh, pose, arrays, may_renormalise=self._may_renormalise)
         error = max(float(own.max()) for own in errors)
         if error > TOLERANCE:
             previous = self._poses.expected(turn - 1)
@@ -76,7 +76,7 @@ class Verifier:
         instances = _spread(self._job.instances, _SPOT_INSTANCES)
         pose = self._poses.expected(turn).of_instances(instances)
         arrays = outputs.floats(np.ix_(instances, self._spots))
-        errors = vertex_errors(self._job, self._spot_mesh, pose, arrays, may_renormalise=may_renormalise)
+        errors = vertex_errors(outputs.job, self._spot_mesh, pose, arrays, may_renormalise=may_renormalise)
         return max(float(own.max()) for own in errors)
 
     def _fingerprint(self, outputs: Outputs, turn: int) -> tuple[int, float, int]:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from skin_kernels.arrays import Floats
 from skin_kernels.compiling import cached
-from skin_kernels.kernel import CpuKernel
+from skin_kernels.kernel import CpuKernel, Kernel, KernelUnavailable
 from skin_kernels.outputs import Outputs
+from skin_kernels.packed import pack_directions
 from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.replay.loop import Words, call_address
@@ -21,21 +22,34 @@ _NO_WEIGHTS = np.zeros((1, 0), np.float32)
 
 
 class CompiledKernel(CpuKernel):
-    """The function is declared like `skinbench_skin_job` in skinbench.h, and may leave out the last arguments:
+    """A kernel whose step is a C function, declared like `skinbench_skin_job` in skinbench.h.
 
-    `(state, instances, palettes, positions, normals, tangents, morph_weights)`
+    It may leave out the last of `(state, instances, palettes, positions, normals, tangents, morph_weights)`.
     """
+
+    __getstate__ = Kernel.__getstate__  # A copy would keep the original's addresses.
 
     def _enter_at(self, function: int, state: int) -> None:
         self._function, self._state = function, state
 
     def skin_into(self, palettes: Floats, positions: Floats, normals: NDArray[Any], **more: Any) -> None:
-        call = self._call_into([positions, normals, more.get("tangents")])
-        self._step(call, palettes, more.get("morph_weights", _NO_WEIGHTS))
+        arrays, morph_weights = (
+            [positions, normals, more.get("tangents")],
+            more.get("morph_weights", _NO_WEIGHTS),
+        )
+        if not self.job.layout:
+            self._step(self._call_into(arrays), palettes, morph_weights)
+            return
+        self._skin(palettes, morph_weights)
+        for array, values in zip(arrays, self._read(), strict=False):
+            if array is not None:
+                array[...] = pack_directions(values) if array.dtype == np.uint32 else values
 
     def record_skin(self, calls: CallList, pose: Pose, outputs: Outputs) -> None:
+        if outputs.job.layout != self.job.layout:
+            raise KernelUnavailable("a kernel with a vertex layout of its own can only skin into that layout")
         calls.keep(self)
-        arrays = (*outputs.arrays, None)[:3]
+        arrays = outputs.c_arguments
         calls.call(self._function, self._state, self.instances, pose.palettes, *arrays, pose.morph_weights)
 
     def _call_into(self, outputs: Iterable[NDArray[Any] | None]) -> Words:
@@ -44,7 +58,7 @@ class CompiledKernel(CpuKernel):
 
     @cached_property
     def _own_call(self) -> Words:
-        return self._call_into((*self._own_outputs.arrays, None)[:3])
+        return self._call_into(self._own_outputs.c_arguments)
 
     def _skin(self, palettes: Floats, morph_weights: Floats | None = None) -> None:
         self._step(self._own_call, palettes, _NO_WEIGHTS if morph_weights is None else morph_weights)
@@ -52,7 +66,7 @@ class CompiledKernel(CpuKernel):
     @staticmethod
     @cached(njit, nogil=True)
     def _step(call: Words, palettes: Floats, morph_weights: Floats) -> None:
-        """ctypes would take a microsecond longer, which shows on a small mesh."""
+        """Call the step. ctypes would take a microsecond longer, which shows on a small mesh."""
         function, state, instances, positions, normals, tangents = call
         pose = np.int64(palettes.ctypes.data), np.int64(morph_weights.ctypes.data)
         call_address(function, (state, instances, pose[0], positions, normals, tangents, pose[1]))

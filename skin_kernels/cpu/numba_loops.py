@@ -8,17 +8,21 @@ from numpy.typing import NDArray
 
 from skin_kernels.arrays import Floats
 from skin_kernels.compiling import cached
+from skin_kernels.cpu import isa
 from skin_kernels.cpu.compiled import CompiledKernel
 from skin_kernels.cpu.jit.memory import Struct
-from skin_kernels.mesh import Mesh
+from skin_kernels.kernel import Choices
 
 
 class NumbaKernel(CompiledKernel):
-    def __init__(self, mesh: Mesh, bones: int, instances: int) -> None:
-        super().__init__(mesh, bones, instances)
+    def _set_up_kernel(self) -> None:
+        mesh = self.mesh
         sizes = np.array([mesh.vertices, mesh.influences, self.bones], np.int64)
         self._arrays = Struct((sizes, mesh.positions, mesh.normals, mesh.joints, mesh.weights))
         self._enter_at(_step.address, self._arrays.address)
+
+    def choices_made(self) -> Choices:
+        return Choices(isa=isa.current())
 
 
 @njit(fastmath={"contract"})

@@ -43,12 +43,12 @@ def _morphed(mesh: Mesh, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def _blend_matrices(bones: Floats, weights: Floats) -> Floats:
-    """(V, K, 3, 4) and (V, K) give (V, 3, 4)."""
+    """Each vertex's matrix, (V, 3, 4), from its (V, K, 3, 4) bones and (V, K) weights."""
     return np.einsum("vk,vkij->vij", weights, bones)
 
 
 def _blend_dual_quaternions(bones: Floats, weights: Floats) -> Floats:
-    """Likewise. A bone's rows are its rotation, its dual part and its scale."""
+    """Each vertex's matrix, from bones whose rows are a rotation, a dual part and a scale."""
     rotations, duals, scales = bones[:, :, 0], bones[:, :, 1], bones[:, :, 2, 0]
     heaviest = rotations[np.arange(len(weights)), weights.argmax(axis=1)]
     signed = np.where(np.einsum("vki,vi->vk", rotations, heaviest) < 0, -weights, weights)
@@ -80,6 +80,6 @@ def _apply(linear: Floats, vectors: Floats) -> Floats:
 
 
 def _inverse_lengths(vectors: Floats) -> Floats:
-    """As a column. A vector of no length gets 0, and so stays zero."""
+    """One over each vector's length, as a column. A vector of no length gets 0, and so stays zero."""
     lengths = np.sqrt(np.einsum("vi,vi->v", vectors, vectors))[:, None]
     return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)

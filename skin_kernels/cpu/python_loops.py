@@ -4,12 +4,11 @@ from typing import Any
 
 from skin_kernels.arrays import Floats
 from skin_kernels.kernel import CpuKernel
-from skin_kernels.mesh import Mesh
 
 
 class PythonKernel(CpuKernel):
-    def __init__(self, mesh: Mesh, bones: int, instances: int) -> None:
-        super().__init__(mesh, bones, instances)
+    def _set_up_kernel(self) -> None:
+        mesh = self.mesh
         arrays = (mesh.positions, mesh.normals, mesh.joints, mesh.weights)
         self._vertices = list(zip(*(array.tolist() for array in arrays), strict=True))
 

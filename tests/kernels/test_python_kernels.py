@@ -19,7 +19,7 @@ class Mine(CpuKernel):
         super().__init__(mesh, bones, instances)
         if mesh.influences > 4:
             raise KernelUnavailable("too many influences")
-        self.job = self._job = self.outputs = self.chunk = chunk
+        self._job = self.outputs = self.chunk = chunk
 
     def skin_into(self, palettes, positions, normals):
         mesh = self.mesh
