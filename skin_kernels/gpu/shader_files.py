@@ -1,0 +1,143 @@
+"""A user's shader as it lies on disk: GLSL with its includes, WGSL, or SPIR-V."""
+
+import re
+import shlex
+import subprocess
+import sys
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from skin_kernels.gpu import spirv
+
+MAX_SHADER_BYTES = 2**20  # With all that it includes.
+_DEEPEST_INCLUDE = 32
+_HLSL_SUFFIXES = (".hlsl", ".hlsli", ".fx", ".usf", ".compute")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
+_ONCE = re.compile(r"\s*#\s*pragma\s+once\b")
+# Drivers lack the extensions that other compilers want for `#include`.
+_INCLUDE_EXTENSION = re.compile(r"\s*#\s*extension\s+GL_(GOOGLE|ARB)_\w*(include|cpp_style)\w*\s*:\s*\w+")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    file: str
+    number: int
+
+
+@dataclass(frozen=True)
+class ShaderFile:
+    name: str
+    lines: tuple[Line, ...]  # For SPIR-V, the source that its compiler has embedded, if any.
+    module: spirv.Module | None = None
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @property
+    def content(self) -> bytes:
+        """All that the compiler gets from the user."""
+        return self.module.code if self.module else self.text.encode()
+
+
+def read_shader(file: str, prefix: str) -> ShaderFile:
+    """The file of the kernel `prefix:file`, or a ValueError that says why that kernel cannot take it."""
+    path = Path(file)
+    if path.suffix.lower() in _HLSL_SUFFIXES:
+        raise ValueError(_how_to_compile(path))
+    content = _bytes_of(path)
+    if path.suffix.lower() == ".spv" or content.startswith(spirv.MAGIC):
+        if prefix != "wgpu-compute":
+            raise ValueError(f"{path.name} is SPIR-V, which runs only as a compute shader: wgpu-compute:FILE")
+        module = spirv.Module.parse(content, path.name)
+        return ShaderFile(path.name, lines_of(module.source, path.name), module)
+    if prefix.startswith("wgpu"):
+        return ShaderFile(path.name, lines_of(_decoded(content, path), path.name))
+    return ShaderFile(path.name, tuple(_Includes(path).lines(path, path.name, ())))
+
+
+def lines_of(text: str, file: str) -> tuple[Line, ...]:
+    return tuple(Line(line, file, number) for number, line in enumerate(text.rstrip().split("\n"), start=1))
+
+
+def without_comments(glsl: str) -> list[str]:
+    """The lines of GLSL, with spaces in the place of its comments."""
+    return _COMMENT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), glsl).split("\n")
+
+
+class _Includes:
+    """Pastes each included file in. The driver's preprocessor then deals with any `#if` around or inside it."""
+
+    def __init__(self, root: Path) -> None:
+        self._root, self._bytes_left = root, MAX_SHADER_BYTES
+
+    def lines(self, path: Path, name: str, including: tuple[Path, ...]) -> Iterator[Line]:
+        content = _bytes_of(path)
+        self._bytes_left -= len(content)
+        if self._bytes_left < 0:
+            raise _too_large(f"{self._root.name}, with what it includes,")
+        text, including = _decoded(content, path), (*including, path.resolve())
+        code = without_comments(text)
+        is_once = any(map(_ONCE.match, code))
+        if is_once:
+            guard = f"INCLUDED_{zlib.crc32(text.encode()):08X}"
+            yield from lines_of(f"#ifndef {guard}\n#define {guard}", name)
+        for line, bare in zip(lines_of(text, name), code, strict=False):
+            found = _INCLUDE.match(bare) or _ONCE.match(bare) or _INCLUDE_EXTENSION.match(bare)
+            if not found:
+                yield line
+                continue
+            # A comment may end before the directive, or start behind it.
+            yield Line(line.text[: bare.index("#")], name, line.number)
+            if found.re is _INCLUDE:
+                yield from self._included(found[1] or found[2], line, including)
+            yield Line(line.text[found.end() :], name, line.number)
+        if is_once:
+            yield Line("#endif", name, 1)
+
+    def _included(self, name: str, line: Line, including: tuple[Path, ...]) -> Iterator[Line]:
+        places = [folder / name.replace("\\", "/") for folder in (including[-1].parent, self._root.parent)]
+        path = next((place for place in places if place.is_file()), None)
+        if path is None:  # An error only where no `#if` leaves it out.
+            yield Line(f"#error there is no file {name} to include", line.file, line.number)
+        elif len(including) > _DEEPEST_INCLUDE:
+            raise ValueError(f"{line.file}:{line.number}: includes may nest {_DEEPEST_INCLUDE} deep")
+        elif path.resolve() not in including:  # Its guard would leave it out.
+            yield from self.lines(path, name, including)
+
+
+def _bytes_of(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_SHADER_BYTES:
+            raise _too_large(path.name)
+        return path.read_bytes()
+    except OSError as error:
+        raise ValueError(f"{path.name} cannot be read: {error.strerror}") from error
+
+
+def _decoded(content: bytes, path: Path) -> str:
+    try:
+        return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{path.name} is not UTF-8 text; save it as that") from error
+
+
+def _too_large(subject: str) -> ValueError:
+    return ValueError(f"{subject} is larger than the {MAX_SHADER_BYTES >> 20} MiB that a shader may have")
+
+
+def _how_to_compile(path: Path) -> str:
+    source = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    built = source.with_suffix(".spv")
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    command = join(
+        ["glslangValidator", "-D", "-V", "-S", "comp", "-e", "main", "-g", "-o", str(built), str(source)]
+    )
+    return (
+        f"{path.name} is HLSL, which runs once it is compiled to SPIR-V:\n    {command}\n"
+        f"Then name the kernel {join([f'wgpu-compute:{built}'])}. examples/shaders/plain.hlsl shows the bindings."
+    )
