@@ -14,7 +14,7 @@ from skin_kernels.replay.call_list import CallList, Cell, address_of
 
 _FLUSH = gl.GL_SYNC_FLUSH_COMMANDS_BIT
 _MEMMOVE = address_of(ctypes.memmove)
-_LONGEST_WAIT_NANOSECONDS = 3_600 * 10**9
+_TRY_NANOSECONDS = 10**8  # A wait returns as soon as its fence signals. It is cut up only for the deadline.
 
 
 class GlCalls:
@@ -38,9 +38,10 @@ class GlCalls:
         self.glClientWaitSync(fence, _FLUSH, 0)
 
     def wait(self, fence: Cell) -> None:
-        """A wait that fails leaves a GL error, which the device's `finish` raises."""
+        """Wait for a fence. A wait that fails leaves a GL error, which the device's `finish` raises."""
+        function = _address(self._context, "glClientWaitSync")
         with self.calls.waiting():
-            self.glClientWaitSync(fence, _FLUSH, _LONGEST_WAIT_NANOSECONDS)
+            self.calls.poll(function, fence, _FLUSH, _TRY_NANOSECONDS, pending=int(gl.GL_TIMEOUT_EXPIRED))
 
     def upload(self, values: NDArray[Any], parts: int) -> None:
         """Fill the bound copy-write buffer, in `parts` calls of about one size."""
@@ -55,5 +56,5 @@ class GlCalls:
 
 @cache
 def _address(context: int, name: str) -> int:
-    """On Windows each context may have its own."""
+    """A GL function's address. On Windows each context may have its own."""
     return entry_point(name)

@@ -33,11 +33,12 @@ class GlDevice(Device):
         self._objects = Objects()
         # Oldest first: one to delete, one to wait for, and those in flight.
         self._fences = [Cell() for _ in range(FRAMES_IN_FLIGHT + 2)]
-        self._objects.on_close(partial(_delete_fences, self._fences))
+        self._last_finish = Cell()
+        self._objects.on_close(partial(_delete_fences, [*self._fences, self._last_finish]))
 
     @classmethod
     def open(cls) -> "GlDevice":
-        """One for each context: the caller's current one, or else the hidden one."""
+        """The device of the caller's current context, or else of the hidden one."""
         refuse_if_forked()
         device = _open_devices.get(current_handle())
         if device is None or not device._objects.are_in_current_context():
@@ -59,7 +60,7 @@ class GlDevice(Device):
         return []
 
     def record_end_of_step(self, calls: CallList, turn: int) -> None:
-        """The fences move along a queue, so recordings may take turns at any place in their cycles."""
+        # The fences move along a queue, so recordings may take turns at any place in their cycles.
         record = GlCalls(calls)
         calls.keep(self)
         record.submit(self._fences[-1])
@@ -69,8 +70,14 @@ class GlDevice(Device):
         for older, newer in pairwise(self._fences):
             record.copy_memory(older.address, newer.address, ctypes.sizeof(ctypes.c_void_p))
 
+    def record_wait(self, calls: CallList) -> None:
+        record = GlCalls(calls)
+        record.glDeleteSync(self._last_finish)
+        record.submit(self._last_finish)
+        record.wait(self._last_finish)
+
     def finish(self) -> None:
-        gl.glFinish()
+        self._finishing.run()  # glFinish would have no deadline.
         check_errors("running the steps")
 
     def start_timer(self) -> None:
@@ -114,12 +121,19 @@ class GlDevice(Device):
         gl.glEnable(gl.GL_DEBUG_OUTPUT)
         try:
             work()
-            gl.glFinish()
+            self.finish()
         finally:
             gl.glDisable(gl.GL_DEBUG_OUTPUT)
         messages = dict.fromkeys(_next_message() for _ in range(integer(gl.GL_DEBUG_LOGGED_MESSAGES)))
         # A buffer in video memory is no news, and must not crowd out one that is elsewhere.
         return sorted(messages, key=lambda text: "will use VIDEO memory" in text)[:_MOST_MESSAGES]
+
+    @cached_property
+    def _finishing(self) -> CallList:
+        calls = CallList()
+        self.record_wait(calls)
+        calls.end_step()
+        return calls
 
     @cached_property
     def _timer(self) -> int:

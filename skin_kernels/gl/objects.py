@@ -89,14 +89,15 @@ class Objects:
         return name
 
     def framebuffer(self, width: int, height: int, colours: tuple[int, ...] = (gl.GL_RGBA8,)) -> int:
-        """With depth, and an attachment in each of the formats `colours`. It is left bound."""
+        """A framebuffer, left bound, with float32 depth and an attachment in each of the formats `colours`."""
         most = integer(gl.GL_MAX_RENDERBUFFER_SIZE)
         refuse_past("GL_MAX_RENDERBUFFER_SIZE", max(width, height), most, "pixels a side")
         name = self.new("Framebuffers")
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
         layouts = dict(enumerate(colours, start=gl.GL_COLOR_ATTACHMENT0))
-        gl.glDrawBuffers(len(layouts), list(layouts))
-        for point, layout in (layouts | {gl.GL_DEPTH_ATTACHMENT: gl.GL_DEPTH_COMPONENT24}).items():
+        gl.glDrawBuffers(len(layouts) or 1, list(layouts) or [gl.GL_NONE])
+        gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0 if layouts else gl.GL_NONE)
+        for point, layout in (layouts | {gl.GL_DEPTH_ATTACHMENT: gl.GL_DEPTH_COMPONENT32F}).items():
             storage = self.new("Renderbuffers")
             gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, storage)
             gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, layout, width, height)

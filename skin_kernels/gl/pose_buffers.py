@@ -27,7 +27,7 @@ class BufferRing:
 
     def __init__(self, objects: Objects, job: Job, batch: Batch, size: int) -> None:
         self._uploads = job.instances // most_in_a_batch(job, batch)
-        self._buffers = [objects.buffer(size, gl.GL_STREAM_DRAW) for _ in range(ring_length(job))]
+        self._buffers = [objects.buffer(size, gl.GL_DYNAMIC_DRAW) for _ in range(ring_length(job))]
 
     def buffer(self, turn: int) -> int:
         return self._buffers[turn % len(self._buffers)]

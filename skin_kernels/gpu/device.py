@@ -40,6 +40,7 @@ class Adapter:
 
 class Device(ABC):
     adapter: Adapter
+    spins_in_waits = False  # If so, the process's processor time includes its waits.
 
     @classmethod
     @abstractmethod
@@ -49,27 +50,31 @@ class Device(ABC):
     @classmethod
     @abstractmethod
     def adapters(cls) -> list[Adapter]:
-        """All that can be chosen. It may leave the process unfit for `open`."""
+        """The adapters that can be chosen. It may leave the process unfit for `open`."""
 
     @abstractmethod
     def record_end_of_step(self, calls: "CallList", turn: int) -> None:
         """End a step as a swap chain ends a frame: submit it, and wait for the one FRAMES_IN_FLIGHT before."""
 
+    def record_wait(self, calls: "CallList") -> None:
+        """Within a step: submit it, and wait for all work so far, as a readback does."""
+        raise NotImplementedError
+
     @abstractmethod
     def finish(self) -> None:
-        """Wait for all work. Raise if the driver has found an error or lost the device."""
+        """Wait for all work, up to a deadline. Raise if the driver has found an error or lost the device."""
 
     @abstractmethod
     def start_timer(self) -> None:
-        """Between two steps, without waiting: the timer starts when the GPU gets that far."""
+        """Start the GPU's timer when it gets this far. It goes between two steps, and does not wait."""
 
     @abstractmethod
     def stop_timer(self) -> None:
-        """Likewise."""
+        """Stop the GPU's timer when it gets this far."""
 
     @abstractmethod
     def read_timer(self) -> float | None:
-        """After `finish`: the seconds as the driver gives them, or None with no timer. Callers check them."""
+        """The timer's seconds after `finish`, as the driver gives them, or None with no timer. Callers check them."""
 
     @abstractmethod
     def copying(self, size: int) -> AbstractContextManager[Callable[["CallList"], None]]:

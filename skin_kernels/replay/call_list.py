@@ -14,6 +14,12 @@ from skin_kernels.replay import clock, loop
 
 # A stream is recorded for this many steps, which then repeat. A ring's length must divide it: 2, 3, 4 or 6.
 CYCLE = 12
+# For any one wait. A software renderer can take a minute over a large frame.
+DEADLINE_SECONDS = 120.0
+
+
+class GpuTimeout(RuntimeError):
+    """A wait has passed its deadline."""
 
 
 class Stage(StrEnum):
@@ -21,12 +27,14 @@ class Stage(StrEnum):
 
     POSE = "pose"
     SKIN = "skin"
+    CPU_SKIN = "cpu-skin"
     UPLOAD = "upload"
     DRAW = "draw"
     READBACK = "readback"
 
 
 _STAGE_BITS = {stage: 1 << place for place, stage in enumerate([*Stage, None])}
+_WAIT_BIT = 1 << len(_STAGE_BITS)
 
 
 class Cell:
@@ -37,7 +45,17 @@ class Cell:
 
     def __init__(self, value: int = 0) -> None:
         self._word = ctypes.c_int64(value)
-        self.address = ctypes.addressof(self._word)
+
+    @classmethod
+    def at(cls, address: int) -> "Cell":
+        """A cell in memory that the caller keeps alive."""
+        cell = cls()
+        cell._word = ctypes.c_int64.from_address(address)
+        return cell
+
+    @property
+    def address(self) -> int:
+        return ctypes.addressof(self._word)
 
     @property
     def value(self) -> int:
@@ -71,11 +89,12 @@ class CallList:
         self._stage: Stage | None = None
         self._is_waiting = False
         self._errors: list[BaseException] = []
+        self._at_deadline: set[Callable[[], object]] = set()
         self._stop = np.zeros(1, np.int64)
 
     @property
     def stages(self) -> list[Stage]:
-        """Those that hold a call, in order."""
+        """The stages that hold a call, in order."""
         return list(self._stages)
 
     @property
@@ -93,6 +112,93 @@ class CallList:
         An array stands for its address, None for a null pointer and a `Cell` for what it holds at the time.
         The recording keeps arrays and cells alive; `keep` does so for whatever else an address points to.
         """
+        self._add(function, arguments, result)
+
+    def poll(
+        self,
+        function: int,
+        *arguments: Any,
+        pending: int,
+        is_pacing: bool = False,
+        at_deadline: Callable[[], object] | None = None,
+    ) -> None:
+        """Repeat a call for as long as it returns `pending`, a 32-bit value that is not 0.
+
+        Those tries count as waiting. The last counts as the caller's work, since a driver clears up in it, unless
+        it is recorded within `waiting`. At the deadline `run` calls `at_deadline` and raises `GpuTimeout`.
+        `is_pacing` says that no later call needs what it waits for.
+        """
+        self._add(function, arguments, None, pending, is_pacing)
+        if at_deadline:
+            self._at_deadline.add(at_deadline)
+
+    def call_python(self, function: Callable[[], object], when: Cell | None = None) -> None:
+        """Call a Python function, unless `when` holds 0. What it raises ends the replay, and `run` raises it."""
+        errors, stop = self._errors, self._stop
+
+        def guarded() -> None:
+            try:
+                function()
+            except BaseException as error:  # ctypes would print it and go on.
+                errors.append(error)
+                stop[0] = loop.RAISED
+
+        self.call(address_of(self.keep(ctypes.CFUNCTYPE(None)(guarded))), when)
+
+    def keep(self, value: Any) -> Any:
+        self._kept.append(value)
+        return value
+
+    @contextmanager
+    def stage(self, stage: Stage | None) -> Iterator[None]:
+        """Put the calls recorded within into a stage. An inner stage takes the place of an outer one."""
+        outer, self._stage = self._stage, stage
+        try:
+            yield
+        finally:
+            self._stage = outer
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Mark the calls recorded within as waits for the GPU, which are no work of the calling thread's."""
+        self._is_waiting = True
+        try:
+            yield
+        finally:
+            self._is_waiting = False
+
+    def end_step(self) -> None:
+        self._step_starts.append(len(self._rows))
+        self._tables = None
+
+    def run(
+        self, steps: int = 1, samples: int = 1, without: Collection[Stage | None] = (), waits: bool = True
+    ) -> Times:
+        """Take `samples` times `steps` further steps, with no pause between them.
+
+        With no `waits`, the calls within `waiting` and the polls for pacing are left out.
+        """
+        if self._tables is None:
+            rows = np.array(self._rows, np.int64).reshape(-1, loop.COLUMNS)
+            self._tables = rows, np.array(self._step_starts, np.int64)
+        left_out = sum(_STAGE_BITS[stage] for stage in set(without)) | (0 if waits else _WAIT_BIT)
+        ticks = np.zeros((2, samples), np.int64)
+        limits = steps, left_out, int(DEADLINE_SECONDS / self.clock.seconds_per_tick)
+        loop.replay(*self._tables, self.steps_taken, *limits, self.clock.call, self._stop, ticks)
+        self.steps_taken += steps * samples
+        if self._stop[0]:
+            self._raise_why_stopped()
+        wall, waited = ticks * self.clock.seconds_per_tick
+        return Times(wall, waited, steps * samples)
+
+    def _add(
+        self,
+        function: int,
+        arguments: tuple[Any, ...],
+        result: Cell | None,
+        pending: int = 0,
+        is_pacing: bool = False,
+    ) -> None:
         if len(arguments) > loop.ARGUMENTS:  # Apple packs further ones on the stack by their own types.
             raise ValueError(f"a recorded call takes up to {loop.ARGUMENTS} arguments, not {len(arguments)}")
         words, cell_bits = [0] * loop.ARGUMENTS, 0
@@ -107,65 +213,21 @@ class CallList:
         if self._stage:
             self._stages[self._stage] = None
         result_address = self.keep(result).address if result else 0
-        self._rows.append(
-            (function, _STAGE_BITS[self._stage], self._is_waiting, result_address, cell_bits, *words)
-        )
+        stage = _STAGE_BITS[self._stage] | (_WAIT_BIT if self._is_waiting or is_pacing else 0)
+        self._rows.append((function, stage, self._is_waiting, pending, result_address, cell_bits, *words))
 
-    def call_python(self, function: Callable[[], object]) -> None:
-        """For a kernel that is written in Python. What it raises ends the replay, and `run` raises it."""
-        errors, stop = self._errors, self._stop
-
-        def guarded() -> None:
-            try:
-                function()
-            except BaseException as error:  # ctypes would print it and go on.
-                errors.append(error)
-                stop[0] = 1
-
-        self.call(address_of(self.keep(ctypes.CFUNCTYPE(None)(guarded))))
-
-    def keep(self, value: Any) -> Any:
-        self._kept.append(value)
-        return value
-
-    @contextmanager
-    def stage(self, stage: Stage | None) -> Iterator[None]:
-        """An inner stage takes the place of an outer one."""
-        outer, self._stage = self._stage, stage
-        try:
-            yield
-        finally:
-            self._stage = outer
-
-    @contextmanager
-    def waiting(self) -> Iterator[None]:
-        """For calls that block on the GPU, whose time is no work of the calling thread's."""
-        self._is_waiting = True
-        try:
-            yield
-        finally:
-            self._is_waiting = False
-
-    def end_step(self) -> None:
-        self._step_starts.append(len(self._rows))
-        self._tables = None
-
-    def run(self, steps: int = 1, samples: int = 1, without: Collection[Stage | None] = ()) -> Times:
-        """Take `samples` times `steps` further steps, with no pause between them."""
-        if self._tables is None:
-            rows = np.array(self._rows, np.int64).reshape(-1, loop.COLUMNS)
-            self._tables = rows, np.array(self._step_starts, np.int64)
-        left_out = sum(_STAGE_BITS[stage] for stage in set(without))
-        ticks = np.zeros((2, samples), np.int64)
-        loop.replay(*self._tables, self.steps_taken, steps, left_out, self.clock.call, self._stop, ticks)
-        self.steps_taken += steps * samples
-        if self._errors:
-            self._stop[0] = 0
+    def _raise_why_stopped(self) -> None:
+        cause, self._stop[0] = self._stop[0], 0
+        if cause == loop.RAISED:
             raise self._errors.pop()
-        wall, waited = ticks * self.clock.seconds_per_tick
-        return Times(wall, waited, steps * samples)
+        for give_up in self._at_deadline:
+            give_up()
+        raise GpuTimeout(
+            f"the GPU has not finished its work after {DEADLINE_SECONDS:g} s; "
+            "a shader may loop for ever, or the job is too large for it"
+        )
 
 
 def address_of(function: Any) -> int:
-    """Of a ctypes function."""
+    """The address of a ctypes function."""
     return ctypes.cast(function, ctypes.c_void_p).value or 0

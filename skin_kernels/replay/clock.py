@@ -20,19 +20,19 @@ class Clock:
     seconds_per_tick: float
 
     def read(self) -> float:
-        """In seconds."""
+        """The time now, in seconds."""
         function, first, second = self.call[:3].tolist()
         _TAKES_TWO_WORDS(function)(first, second)
         return self.last_reading()
 
     def last_reading(self) -> float:
-        """The latest that any code has taken, such as the end of a replay."""
+        """The latest reading that any code has taken, such as the end of a replay."""
         units, ticks, ticks_per_unit = self.call[3:].tolist()
         return (units * ticks_per_unit + ticks) * self.seconds_per_tick
 
 
 def clock_like_gettime(function: Any, which: int) -> Clock:
-    """From a ctypes function with the signature of `clock_gettime`."""
+    """A clock that calls a ctypes function with the signature of `clock_gettime`."""
     call = np.array([_address(function), which, 0, 0, 0, 10**9], np.int64)
     call[2] = call[3:].ctypes.data
     return Clock(call, 1e-9)

@@ -11,17 +11,26 @@ from numpy.typing import NDArray
 from skin_kernels.compiling import cached
 
 ARGUMENTS = 8
-_FUNCTION, _STAGE, _WAITS, _RESULT, _CELL_BITS, _FIRST_ARGUMENT = range(6)  # The columns of a row.
+_FUNCTION, _STAGE, _WAITS, _PENDING, _RESULT, _CELL_BITS, _FIRST_ARGUMENT = range(7)  # A row's columns.
 COLUMNS = _FIRST_ARGUMENT + ARGUMENTS
+RAISED, OVERDUE = 1, 2  # Why a replay has stopped.
 _WORD = ir.IntType(64)
 Words = NDArray[np.int64]
 
 
 @cached(njit, nogil=True)
 def replay(
-    rows: Words, starts: Words, taken: int, steps: int, left_out: int, clock: Words, stop: Words, ticks: Words
+    rows: Words,
+    starts: Words,
+    taken: int,
+    steps: int,
+    left_out: int,
+    deadline: int,
+    clock: Words,
+    stop: Words,
+    ticks: Words,
 ) -> None:
-    """`ticks` gets each sample's wall time, and below it the time in waits."""
+    """Make the rows' calls. `ticks` gets each sample's wall time, and below it the time in waits."""
     turns = len(starts) - 1
     turn = taken % turns
     words = np.zeros(ARGUMENTS, np.int64)
@@ -29,24 +38,12 @@ def replay(
     for sample in range(ticks.shape[1]):
         for _ in range(steps):
             for row in range(starts[turn], starts[turn + 1]):
-                if rows[row, _STAGE] & left_out or not _fill_arguments(rows, row, words):
+                if rows[row, _STAGE] & left_out:
                     continue
-                waiting_since = _now(clock) if rows[row, _WAITS] else 0
-                a, b, c, d, e, f, g, h = (
-                    words[0],
-                    words[1],
-                    words[2],
-                    words[3],
-                    words[4],
-                    words[5],
-                    words[6],
-                    words[7],
-                )
-                result = call_address(rows[row, _FUNCTION], (a, b, c, d, e, f, g, h))
-                if rows[row, _WAITS]:
-                    ticks[1, sample] += _now(clock) - waiting_since
-                if rows[row, _RESULT]:
-                    _store(rows[row, _RESULT], result)
+                if rows[row, _WAITS] or rows[row, _PENDING]:
+                    ticks[1, sample] += _wait(rows, row, words, deadline, clock, stop)
+                elif _fill_arguments(rows, row, words):
+                    _call(rows, row, words)
                 if stop[0]:
                     return
             turn = turn + 1 if turn + 1 < turns else 0
@@ -56,8 +53,34 @@ def replay(
 
 
 @njit(inline="always")
+def _wait(rows: Words, row: int, words: Words, deadline: int, clock: Words, stop: Words) -> int:
+    """Make a call that blocks, or repeat one that polls. Gives the ticks that count as waiting."""
+    began = latest = _now(clock)
+    pending, patience = rows[row, _PENDING], deadline
+    while _fill_arguments(rows, row, words):
+        result = _call(rows, row, words)
+        if not pending or result & 0xFFFFFFFF != pending:
+            break
+        before, latest = latest, _now(clock)
+        patience -= min(latest - before, deadline // 8)  # A longer try means that the process was suspended.
+        if patience <= 0:
+            stop[0] = OVERDUE
+            break
+    return (_now(clock) if rows[row, _WAITS] else latest) - began
+
+
+@njit(inline="always")
+def _call(rows: Words, row: int, words: Words) -> int:
+    arguments = words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]
+    result = call_address(rows[row, _FUNCTION], arguments)
+    if rows[row, _RESULT]:
+        _store(rows[row, _RESULT], result)
+    return result
+
+
+@njit(inline="always")
 def _fill_arguments(rows: Words, row: int, words: Words) -> bool:
-    """False if a cell is empty."""
+    """Put a row's arguments into `words`. False if a cell is empty."""
     is_ready = True
     for place in range(ARGUMENTS):
         words[place] = rows[row, _FIRST_ARGUMENT + place]
@@ -75,7 +98,10 @@ def _now(clock: Words) -> int:
 
 @intrinsic
 def call_address(typing: Any, function: Any, arguments: Any) -> Any:
-    """On every 64-bit system the caller clears up, so a function may get more words than it takes."""
+    """Call a C function with a tuple of words.
+
+    On every 64-bit system the caller clears up, so a function may get more words than it takes.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         words = [builder.extract_value(values[1], place) for place in range(len(arguments))]

@@ -13,10 +13,11 @@ from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
 from skin_kernels.replay.call_list import CallList, Cell
 from skin_kernels.wgpu.connection import Connection
 from skin_kernels.wgpu.native import address, ffi, function_address, handle, lib, wgpu
+from skin_kernels.wgpu.waits import Requests
 
 
 def record(calls: CallList, name: str, *arguments: Any, result: Cell | None = None) -> None:
-    """As `Recording.call`, for the function `wgpu<name>`. It also takes and keeps wgpu's objects and structs."""
+    """Record a call to the function `wgpu<name>`. It also takes and keeps wgpu's objects and structs."""
     words = []
     for argument in arguments:
         if isinstance(argument, wgpu.GPUObjectBase):
@@ -55,20 +56,22 @@ class Pass:
 
 
 class Commands:
-    """One command encoder is always open, and each submission opens the next.
+    """The device's queue and its command encoder.
 
-    So any stage can add to it, and any can be left out of a replay.
+    An encoder is always open, and each submission opens the next. So any stage can add to it, and any can be left
+    out of a replay.
     """
 
     def __init__(self, connection: Connection, is_software: bool) -> None:
         self.is_software = is_software
         self.connection = connection
         self.encoder = Cell(address(lib.wgpuDeviceCreateCommandEncoder(handle(connection.gpu), ffi.NULL)))
-        self._submissions = [Cell() for _ in range(FRAMES_IN_FLIGHT + 1)]
+        self._steps = Requests(connection, is_software)
+        self._drains = Requests(connection, is_software)
         self._already_submitted: WeakSet[CallList] = WeakSet()
 
     def write(self, calls: CallList, buffer: Any, offset: int, values: NDArray[Any]) -> None:
-        """The copy comes before all else in the next submission."""
+        """Copy host memory to a buffer, before all else in the next submission."""
         record(calls, "QueueWriteBuffer", self.connection.sound_queue, buffer, offset, values, values.nbytes)
 
     def copy(self, calls: CallList, source: Range, target: Any, offset: int = 0) -> None:
@@ -77,44 +80,38 @@ class Commands:
 
     @contextmanager
     def recording_pass(self, calls: CallList, kind: str, descriptor: Any = None) -> Iterator[Pass]:
-        """`kind` is Compute or Render, as in the functions' names."""
+        """A pass to record into. `kind` is Compute or Render, as in the functions' names."""
         current = Pass(calls, kind)
         record(calls, f"CommandEncoderBegin{kind}Pass", self.encoder, descriptor, result=current.encoder)
         yield current
         current.record("End")
         current.record("Release")
 
-    def submit(self, calls: CallList, submission: Cell | None = None) -> None:
+    def submit(self, calls: CallList) -> None:
         finished = Cell()
         record(calls, "CommandEncoderFinish", self.encoder, None, result=finished)
         if self.is_software:
             # lavapipe waits for earlier work inside a submission, where it would count as ours.
             self.wait(calls)
-        queue = self.connection.sound_queue
-        record(calls, "QueueSubmitForIndex", queue, 1, finished.address, result=submission)
+        record(calls, "QueueSubmit", self.connection.sound_queue, 1, finished.address)
         record(calls, "CommandBufferRelease", finished)
         record(calls, "CommandEncoderRelease", self.encoder)
         record(calls, "DeviceCreateCommandEncoder", self.connection.gpu, None, result=self.encoder)
 
-    def submit_step(self, calls: CallList, turn: int) -> None:
-        """In no stage. A step that needs its results does this early, and its end then submits nothing."""
+    def submit_step(self, calls: CallList, turn: int = 0) -> None:
+        """Submit the step, in no stage. One that needs its results does this early, and its end then does not."""
         if calls not in self._already_submitted:
             self._already_submitted.add(calls)
             with calls.stage(None):
-                self.submit(calls, self._submission(turn))
+                self.submit(calls)
+                self._steps.record_work_done(calls)
 
-    def end_step(self, calls: CallList, turn: int) -> None:
-        self.submit_step(calls, turn)
+    def end_step(self, calls: CallList) -> None:
+        self.submit_step(calls)
         self._already_submitted.remove(calls)
-        earlier = self._submission(turn - FRAMES_IN_FLIGHT)
-        with calls.waiting():
-            # The last argument only leaves the call out, until there has been such a step.
-            record(calls, "DevicePoll", self.connection.live_device, True, earlier.address, earlier)
+        self._steps.record_wait(calls, leaving=FRAMES_IN_FLIGHT, is_pacing=True)
 
     def wait(self, calls: CallList) -> None:
-        """For all that has been submitted."""
-        with calls.waiting():
-            record(calls, "DevicePoll", self.connection.live_device, True, None)
-
-    def _submission(self, turn: int) -> Cell:
-        return self._submissions[turn % len(self._submissions)]
+        """Wait for all that has been submitted."""
+        self._drains.record_work_done(calls)
+        self._drains.record_wait(calls, is_pacing=True)

@@ -9,8 +9,6 @@ from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.commands import Range
 from skin_kernels.wgpu.inputs import Inputs
 from skin_kernels.wgpu.kernel import WgpuKernel
-from skin_kernels.wgpu.mapping import record_read
-from skin_kernels.wgpu.memory import Usage
 from skin_kernels.wgpu.parts import Binding, Chunk, Launches, Stages
 from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
 from skin_kernels.wgpu.stored import StoredVertices
@@ -34,9 +32,9 @@ class WgpuComputeKernel(WgpuKernel):
 
     def record_readback(self, calls: CallList, host: Outputs, turn: int) -> None:
         commands = self.device.commands
-        commands.copy(calls, Range.whole(self.stored.buffer), self._staging)
+        commands.copy(calls, Range.whole(self.stored.buffer), self._staging.buffer)
         commands.submit_step(calls, turn)
-        record_read(commands, calls, self._staging, host.buffer[: self.job.buffer_bytes])
+        self._staging.record_read(calls, host.buffer[: self.job.buffer_bytes])
 
     def fetch(self, turn: int) -> Outputs:
         return self.stored.fetch(turn)
@@ -66,4 +64,4 @@ class WgpuComputeKernel(WgpuKernel):
 
     @cached_property
     def _staging(self) -> Any:
-        return self.device.memory.buffer(self.job.buffer_bytes, Usage.MAP_READ)
+        return self.device.memory.staging(self.job.buffer_bytes)

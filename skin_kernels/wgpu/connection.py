@@ -1,5 +1,6 @@
 """An open wgpu device, and the errors that it reports."""
 
+import ctypes
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,9 @@ from skin_kernels.replay.call_list import Cell
 from skin_kernels.wgpu.adapters import instance
 from skin_kernels.wgpu.native import address, ffi, handle, lib, limit_field, text, wrap_device
 
-TIMESTAMPS = "timestamp-query"  # The one optional feature that is asked for, where the adapter has it.
+# The optional features that are asked for, where the adapter has them.
+TIMESTAMPS = "timestamp-query"
+MAPPABLE = "mappable-primary-buffers"  # On a discrete GPU, such a buffer would lie across the bus.
 
 
 class WgpuError(RuntimeError):
@@ -16,19 +19,21 @@ class WgpuError(RuntimeError):
 
 
 class Connection:
-    """wgpu aborts the process when it is handed work that it has found invalid, or waits on a lost device.
+    """An open device, whose errors end a replay in good order.
 
+    wgpu aborts the process when it is handed work that it has found invalid, or waits on a lost device.
     It reports the error first, though, and that empties a cell here. Recorded calls that take the cell are
-    then left out, so the replay ends in good order, and `check` raises the message.
+    then left out, and `check` raises the message.
     """
 
-    def __init__(self, adapter: Any, lower_limits: Mapping[str, int]) -> None:
+    def __init__(self, adapter: Any, lower_limits: Mapping[str, int], is_discrete: bool) -> None:
         self._error: Exception | None = None
         self._loss: str | None = None
         self._callbacks = (
             ffi.callback("WGPUUncapturedErrorCallback", self._on_error),
             ffi.callback("WGPUDeviceLostCallback", self._on_loss),
         )
+        self.shares_memory = MAPPABLE in adapter.features and not is_discrete
         self.gpu = wrap_device(self._request_device(adapter, lower_limits), adapter)
         self.live_device = Cell(address(handle(self.gpu)))  # Empty once the device is lost.
         self.sound_queue = Cell(address(handle(self.gpu.queue)))  # Empty from any error until `check`.
@@ -46,6 +51,12 @@ class Connection:
             self.sound_queue.value = address(handle(self.gpu.queue))
             raise error
 
+    def give_up(self) -> None:
+        """Take the device for lost, after a wait has passed its deadline."""
+        self.sound_queue.value = self.live_device.value = 0
+        self._loss = self._loss or "it did not finish its work in time"
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self.gpu))  # To free it, wgpu would wait for that work.
+
     def _on_error(self, device: Any, kind: int, message: Any, *user_data: Any) -> None:
         self.sound_queue.value = 0
         if self._error is not None:  # Later ones follow from the first.
@@ -61,15 +72,18 @@ class Connection:
             self._loss = text(message).strip()
 
     def _request_device(self, adapter: Any, lower_limits: Mapping[str, int]) -> Any:
-        """Through C, since wgpu's Python would take the errors for itself, and only log a replay's."""
+        """Open the device through C, since wgpu's Python would take the errors for itself, and only log a replay's."""
         limits = ffi.new("WGPULimits *")
         lib.wgpuAdapterGetLimits(handle(adapter), limits)
         for name, value in lower_limits.items():
             setattr(limits, limit_field(name), value)
-        features = ffi.new("WGPUFeatureName[]", [lib.WGPUFeatureName_TimestampQuery])
+        wanted = [lib.WGPUFeatureName_TimestampQuery] if TIMESTAMPS in adapter.features else []
+        if self.shares_memory:
+            wanted.append(lib.WGPUNativeFeature_MappablePrimaryBuffers)
+        features = ffi.new("WGPUFeatureName[]", wanted)
         on_error, on_loss = self._callbacks
         descriptor = {
-            "requiredFeatureCount": int(TIMESTAMPS in adapter.features),
+            "requiredFeatureCount": len(wanted),
             "requiredFeatures": features,
             "requiredLimits": limits,
             "uncapturedErrorCallbackInfo": {"callback": on_error},

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from skin_kernels.gpu.device import Adapter, Device
+from skin_kernels.gpu.device import Adapter, AdapterKind, Device
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.adapters import Candidate, candidates, choose, instance
 from skin_kernels.wgpu.commands import Commands, Range
 from skin_kernels.wgpu.connection import TIMESTAMPS, Connection, WgpuError
 from skin_kernels.wgpu.memory import Memory, Usage
-from skin_kernels.wgpu.native import ffi, handle, lib
 from skin_kernels.wgpu.timer import Timer
 
 _EMPTY_SHADER = "@compute @workgroup_size(1) fn main() {}"
@@ -23,13 +22,19 @@ _LOCK = threading.RLock()  # All kernels share one device, and so its open encod
 
 
 class WgpuDevice(Device):
+    spins_in_waits = True
+
     def __init__(self, candidate: Candidate, lower_limits: Mapping[str, int] | None = None) -> None:
-        """It gets the adapter's own limits, but for `lower_limits`."""
+        """A device with the adapter's own limits, but for `lower_limits`."""
         self.adapter = candidate.description
-        self.connection = Connection(candidate.adapter, lower_limits or {})
-        self.gpu = self.connection.gpu
+        is_discrete = self.adapter.kind is AdapterKind.DISCRETE
+        self.connection = Connection(candidate.adapter, lower_limits or {}, is_discrete)
+        self.gpu, self.shares_memory = self.connection.gpu, self.connection.shares_memory
         self.commands = Commands(self.connection, self.adapter.is_software)
         self.memory = Memory(self.commands)
+        self._finishing = CallList()
+        self.commands.wait(self._finishing)
+        self._finishing.end_step()
         pipeline = self._empty_pipeline()
         self._timer = Timer(self.commands, self.memory, pipeline) if TIMESTAMPS in self.gpu.features else None
 
@@ -45,18 +50,21 @@ class WgpuDevice(Device):
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Around a kernel's public calls, which may come from any thread, or from a forked child."""
+        """Hold the device for a kernel's public calls, which may come from any thread, or from a forked child."""
         instance().refuse_forked_child()
         with _LOCK:
             yield
 
     def record_end_of_step(self, calls: CallList, turn: int) -> None:
-        self.commands.end_step(calls, turn)
+        self.commands.end_step(calls)
+
+    def record_wait(self, calls: CallList) -> None:
+        self.commands.submit_step(calls)
+        self.commands.wait(calls)
 
     def finish(self) -> None:
         with self.in_use():
-            if not self.connection.is_lost:
-                lib.wgpuDevicePoll(handle(self.gpu), True, ffi.NULL)
+            self._finishing.run()
             self.connection.check()
 
     def start_timer(self) -> None:
@@ -79,7 +87,7 @@ class WgpuDevice(Device):
         yield lambda calls: self.commands.copy(calls, source, target)
 
     def _empty_pipeline(self) -> Any:
-        """It also shows whether the backend can compile at all. Direct3D 12 under wine cannot."""
+        """A pipeline that does nothing. It also shows whether the backend can compile at all."""
         module = self.gpu.create_shader_module(code=_EMPTY_SHADER)
         pipeline = self.gpu.create_compute_pipeline(layout="auto", compute={"module": module})
         try:

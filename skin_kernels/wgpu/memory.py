@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.commands import Commands, Range, record
-from skin_kernels.wgpu.mapping import record_read
+from skin_kernels.wgpu.mapping import MapMode, Mapping
 from skin_kernels.wgpu.native import ffi, handle, lib, wgpu
 
 Usage = wgpu.BufferUsage
@@ -29,7 +29,9 @@ class Memory:
 
     def buffer(self, size: int, usage: int = Usage.STORAGE) -> Any:
         self.require("max-buffer-size", size, "a buffer needs {} bytes")
-        buffer = self._connection.gpu.create_buffer(size=size, usage=usage | Usage.COPY_DST)
+        if not usage & Usage.MAP_WRITE:
+            usage |= Usage.COPY_DST
+        buffer = self._connection.gpu.create_buffer(size=size, usage=usage)
         self._connection.check()
         return buffer
 
@@ -41,6 +43,10 @@ class Memory:
                 self._commands.write(calls, buffer, start, content[start : start + _AT_A_TIME])
         return buffer
 
+    def staging(self, size: int) -> Mapping:
+        """A buffer to copy into, and then read on the host."""
+        return Mapping(self._commands, self.buffer(size, Usage.MAP_READ), MapMode.READ)
+
     def fill(self, buffer: Any, byte: int) -> None:
         content = np.full(min(buffer.size, _AT_A_TIME), byte, np.uint8)
         for start in range(0, buffer.size, _AT_A_TIME):
@@ -48,28 +54,30 @@ class Memory:
                 self._commands.write(calls, buffer, start, content[: buffer.size - start])
 
     def read(self, source: Range, host: NDArray[np.uint8]) -> None:
-        staging = self.buffer(min(source.size, _AT_A_TIME), Usage.MAP_READ)
+        staging = self.staging(min(source.size, _AT_A_TIME))
         for start in range(0, source.size, _AT_A_TIME):
             piece = host[start : start + _AT_A_TIME]
             with self.at_once() as calls:
-                self._commands.copy(calls, Range(source.buffer, source.offset + start, piece.nbytes), staging)
+                self._commands.copy(
+                    calls, Range(source.buffer, source.offset + start, piece.nbytes), staging.buffer
+                )
                 self._commands.submit(calls)
-                record_read(self._commands, calls, staging, piece)
+                staging.record_read(calls, piece)
 
     def read_texture(self, texture: Any, host: NDArray[Any]) -> None:
         """`host` has the texture's rows, each a multiple of 256 bytes long."""
-        staging = self.buffer(host.nbytes, Usage.MAP_READ)
+        staging = self.staging(host.nbytes)
         source = {"texture": handle(texture), "aspect": lib.WGPUTextureAspect_All}
         layout = {"bytesPerRow": host[0].nbytes, "rowsPerImage": len(host)}
         arguments = (
             ffi.new("WGPUTexelCopyTextureInfo *", source),
-            ffi.new("WGPUTexelCopyBufferInfo *", {"buffer": handle(staging), "layout": layout}),
+            ffi.new("WGPUTexelCopyBufferInfo *", {"buffer": handle(staging.buffer), "layout": layout}),
             ffi.new("WGPUExtent3D *", texture.size),
         )
         with self.at_once() as calls:
             record(calls, "CommandEncoderCopyTextureToBuffer", self._commands.encoder, *arguments)
             self._commands.submit(calls)
-            record_read(self._commands, calls, staging, host)
+            staging.record_read(calls, host)
 
     @contextmanager
     def at_once(self) -> Iterator[CallList]:

@@ -60,11 +60,9 @@ class StoredVertices:
     def record_upload(self, calls: CallList, host: Outputs, turn: int, batch: Batch) -> None:
         """The guards go too, so that what a CPU kernel has stored in them shows in `fetch`."""
         pieces = self._pieces(turn)
-        cuts = {0, *(piece.offset + piece.size for piece in pieces)}
-        if batch is Batch.CHARACTER:
-            for output in self.job.outputs:
-                cuts.update(range(output.offset, output.end, output.vertex_bytes * self.job.vertices))
-            cuts.remove(self.job.outputs[0].offset)
+        writes = self.job.instances if batch is Batch.CHARACTER else 1
+        cuts = {4 * (self.job.buffer_bytes // 4 * number // writes) for number in range(writes)}
+        cuts.update(piece.offset + piece.size for piece in pieces)
         for start, end in pairwise(sorted(cuts)):
             buffer = pieces[0].buffer if start < self._positions_end else self.buffer
             self._device.commands.write(calls, buffer, start, host.buffer[start:end])

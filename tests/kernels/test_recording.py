@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pytest
 
+from skin_kernels.replay import call_list
 from skin_kernels.replay.call_list import CallList, Cell, Stage, address_of
 
 
@@ -63,6 +64,55 @@ def test_the_clock_agrees_with_pythons_and_counts_waits_apart():
     start = time.perf_counter()
     times = calls.run()
     assert 0.015 < times.waited[0] < times.wall[0] - 0.005 < time.perf_counter() - start
+
+
+def test_the_last_try_of_a_poll_is_the_callers_work():
+    """A driver frees a finished step's memory in it."""
+    calls, tries = CallList(), [(0.01, 7), (0.01, 7), (0.03, 0)]
+
+    def poll():
+        seconds, answer = tries.pop(0)
+        time.sleep(seconds)
+        return answer
+
+    calls.poll(c_function(calls, poll, 0), pending=7)
+    calls.end_step()
+    times = calls.run()
+    assert not tries
+    assert 0.019 < times.waited[0] < times.wall[0] - 0.029
+
+
+def test_a_poll_ends_at_its_deadline_but_not_for_one_pause_of_the_process(monkeypatch):
+    monkeypatch.setattr(call_list, "DEADLINE_SECONDS", 0.04)
+    calls, pauses, given_up = CallList(), [], []
+
+    def poll():
+        time.sleep(pauses.pop() if pauses else 0)
+        return bool(pauses)
+
+    calls.poll(c_function(calls, poll, 0), pending=1, at_deadline=lambda: given_up.append(True))
+    calls.end_step()
+    pauses[:] = [0, 0, 0.1]
+    calls.run()
+    assert not given_up
+    pauses[:] = [0.005] * 100
+    with pytest.raises(call_list.GpuTimeout):
+        calls.run()
+    assert given_up
+    assert len(pauses) >= 90
+
+
+def test_a_run_without_waits_keeps_only_those_that_later_calls_need():
+    calls, seen = CallList(), []
+    with calls.waiting():
+        calls.call_python(lambda: seen.append("blocking"))
+    calls.poll(c_function(calls, lambda: seen.append("pacing") or 0, 0), pending=1, is_pacing=True)
+    calls.poll(c_function(calls, lambda: seen.append("needed") or 0, 0), pending=1)
+    calls.call_python(lambda: seen.append("never"), when=Cell())
+    calls.end_step()
+    calls.run(waits=False)
+    calls.run()
+    assert seen == ["needed", "blocking", "pacing", "needed"]
 
 
 def test_what_python_raises_ends_the_replay():

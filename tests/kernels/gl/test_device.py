@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from skin_kernels.gpu.device import AdapterKind
+from skin_kernels.replay import call_list
 from skin_kernels.replay.call_list import CallList
 
 pytestmark = pytest.mark.gl
@@ -28,19 +29,21 @@ def test_a_step_waits_for_the_one_two_before_it_and_every_fence_is_deleted(monke
     """The driver's three fence functions are replaced by ones that keep a log."""
     import ctypes
 
-    from skin_kernels.gl import device, recorder
+    from skin_kernels.gl import calls as recorder
+    from skin_kernels.gl import device
     from skin_kernels.gl.context import ensure_context
     from skin_kernels.replay.call_list import address_of
 
     made, flushed, waited, deleted = [], [], [], []
     function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
-    waiting = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+    waiting = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
     def wait(fence, flushes, nanoseconds):
         if nanoseconds:
             waited.append((len(made), fence))
         elif flushes:
             flushed.append(fence)
+        return 0
 
     logged = {
         "glFenceSync": function(lambda condition: made.append(len(made) + 1) or made[-1]),
@@ -57,6 +60,31 @@ def test_a_step_waits_for_the_one_two_before_it_and_every_fence_is_deleted(monke
     assert waited == [(3, 1), (4, 2), (5, 3), (6, 4)]
     del own, calls
     assert sorted(deleted) == made
+
+
+@pytest.mark.parametrize("wait", ["step", "finish"])
+def test_a_fence_that_never_signals_ends_the_wait(monkeypatch, wait):
+    import ctypes
+
+    from skin_kernels.gl import calls as recorder
+    from skin_kernels.gl.api import gl
+    from skin_kernels.gl.context import ensure_context
+    from skin_kernels.gl.device import GlDevice
+
+    never, real = ctypes.CFUNCTYPE(ctypes.c_uint)(lambda: gl.GL_TIMEOUT_EXPIRED), recorder._address
+    monkeypatch.setattr(
+        recorder,
+        "_address",
+        lambda context, name: (
+            call_list.address_of(never) if name == "glClientWaitSync" else real(context, name)
+        ),
+    )
+    monkeypatch.setattr(call_list, "DEADLINE_SECONDS", 0.05)
+    own, calls = GlDevice(ensure_context()), CallList()
+    own.record_end_of_step(calls, 0)
+    calls.end_step()
+    with pytest.raises(call_list.GpuTimeout):
+        calls.run(3) if wait == "step" else own.finish()
 
 
 def test_the_timer_gives_the_drivers_nanoseconds_as_seconds(device, tmp_path):

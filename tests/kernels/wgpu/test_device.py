@@ -5,6 +5,7 @@ import gc
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import psutil
@@ -15,8 +16,9 @@ from skin_kernels.accuracy import TOLERANCE
 from skin_kernels.gpu.device import AdapterKind
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
-from skin_kernels.replay.call_list import Stage, address_of
-from skin_kernels.wgpu import commands, connection, timer
+from skin_kernels.replay import call_list
+from skin_kernels.replay.call_list import GpuTimeout, Stage, address_of
+from skin_kernels.wgpu import commands, connection, timer, waits
 from skin_kernels.wgpu import device as device_module
 from skin_kernels.wgpu.commands import Range
 from skin_kernels.wgpu.connection import WgpuError
@@ -49,40 +51,74 @@ def spy_on(monkeypatch, name, spy, words):
     signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * words)
     real_address = commands.function_address
     callback = signature(lambda *arguments: spy(signature(real_address(name)), *arguments))
-    monkeypatch.setattr(
-        commands, "function_address", lambda own: address_of(callback) if own == name else real_address(own)
-    )
+    for module in (commands, waits):
+        monkeypatch.setattr(
+            module, "function_address", lambda own: address_of(callback) if own == name else real_address(own)
+        )
 
 
 def test_a_step_waits_for_the_one_before_the_last(monkeypatch):
-    events = []
+    """The queue is replaced by one that finishes a step at each poll, and at no other time."""
+    events, owed = [], []
 
-    def submit(real, *arguments):
-        events.append(("submit", real(*arguments)))
-        return events[-1][1]
+    def when_done(real, *arguments):
+        owed.append(len(events))
+        events.append("submit")
+        return 0
 
-    def poll(real, device, wait, index):
-        events.append(("wait", ctypes.c_int64.from_address(index).value))
-        return real(device, wait, index)
+    def poll(real, *arguments):
+        events.append(f"finish {events[: owed.pop(0)].count('submit')}")
+        info = device.commands._steps._info[0]
+        info.callback(lib.WGPUMapAsyncStatus_Success, {"length": 0}, info.userdata1, info.userdata2)
+        return 0
 
     with own_device(kind=AdapterKind.DISCRETE) as device:
-        spy_on(monkeypatch, "wgpuQueueSubmitForIndex", submit, 3)
+        spy_on(monkeypatch, "wgpuQueueOnSubmittedWorkDone", when_done, 1)
         spy_on(monkeypatch, "wgpuDevicePoll", poll, 3)
         recorded(device, lambda calls, turn: None).run(30)
-    first = events[0][1]
-    expected = [("submit", first), ("submit", first + 1)]
-    for step in range(2, 30):
-        expected += [("submit", first + step), ("wait", first + step - 2)]
-    assert events == expected
+    assert events == ["submit"] * 2 + [event for step in range(28) for event in ("submit", f"finish {step}")]
+
+
+@pytest.mark.parametrize("kind", [AdapterKind.SOFTWARE, AdapterKind.DISCRETE])
+def test_no_wait_blocks_since_on_metal_that_sleeps(monkeypatch, kind):
+    blocks = []
+
+    def poll(real, device, wait, index):
+        blocks.append(wait)
+        return real(device, wait, index)
+
+    spy_on(monkeypatch, "wgpuDevicePoll", poll, 3)
+    with own_device(kind=kind) as device, create("wgpu-compute", MESH, 19) as kernel:
+        host = Outputs(kernel.job)
+        readback_steps(kernel, host).run(5)
+        device.finish()
+        assert np.array_equal(host.arrays[0], kernel.fetch(0).arrays[0])
+    assert set(blocks) == {0}
+
+
+def test_a_gpu_that_never_finishes_ends_the_wait_and_is_lost(monkeypatch):
+    with own_device(), create("wgpu-compute", MESH, 19) as kernel:
+        spy_on(monkeypatch, "wgpuDevicePoll", lambda real, *arguments: 0, 3)
+        monkeypatch.setattr(call_list, "DEADLINE_SECONDS", 0.05)
+        with pytest.raises(GpuTimeout, match=r"after 0\.05 s"):
+            readback_steps(kernel, Outputs(kernel.job)).run(5)
+        with pytest.raises(WgpuError, match="did not finish its work in time"):
+            kernel.skin(random_palettes())
+
+
+@pytest.mark.parametrize("kind", AdapterKind)
+def test_only_a_gpu_that_shares_memory_can_bind_a_mapped_buffer(kind):
+    with own_device(kind=kind) as device:
+        assert device.shares_memory == (kind is not AdapterKind.DISCRETE)
+        with nullcontext() if device.shares_memory else pytest.raises(WgpuError):
+            device.memory.buffer(64, Usage.MAP_WRITE | Usage.STORAGE)
 
 
 @pytest.mark.parametrize("without", [[], [Stage.READBACK], [Stage.SKIN], list(Stage)])
 def test_a_step_is_one_submission_whatever_is_left_out(monkeypatch, without):
     submitted = []
     with create("wgpu-compute", MESH, 19) as kernel:
-        spy_on(
-            monkeypatch, "wgpuQueueSubmitForIndex", lambda real, *own: submitted.append(1) or real(*own), 3
-        )
+        spy_on(monkeypatch, "wgpuQueueSubmit", lambda real, *own: submitted.append(1) or real(*own), 3)
         readback_steps(kernel, Outputs(kernel.job)).run(20, without=without)
         kernel.device.finish()
     assert len(submitted) == 20

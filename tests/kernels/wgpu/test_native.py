@@ -7,7 +7,7 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
-from skin_kernels.wgpu import adapters, mapping, shader
+from skin_kernels.wgpu import adapters, shader, waits
 from skin_kernels.wgpu.commands import Range
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.memory import Usage
@@ -16,6 +16,7 @@ from tests.conftest import ROOT
 
 RECORDED = {
     "BufferGetConstMappedRange": 3,
+    "BufferGetMappedRange": 3,
     "BufferUnmap": 1,
     "CommandBufferRelease": 1,
     "CommandEncoderBeginComputePass": 2,
@@ -29,7 +30,7 @@ RECORDED = {
     "ComputePassEncoderSetBindGroup": 5,
     "DeviceCreateCommandEncoder": 2,
     "DevicePoll": 3,
-    "QueueSubmitForIndex": 3,
+    "QueueSubmit": 3,
     "QueueWriteBuffer": 5,
     "RenderPassEncoderDraw": 5,
     "RenderPassEncoderDrawIndexed": 6,
@@ -69,39 +70,44 @@ def test_a_copied_flag_has_the_headers_value(name, value):
     assert int(found[1], 0) << int(found[2] or 0) == value
 
 
-def test_mapping_takes_its_callback_as_the_shims_pass_it():
-    assert [own.kind for own in ffi.typeof(lib.wgpuBufferMapAsync).args] == [
-        "pointer",
-        *["primitive"] * 3,
-        "struct",
-    ]
-    assert ffi.sizeof("WGPUBufferMapCallbackInfo") == 8 * mapping._INFO_WORDS
-    callback = ffi.typeof("WGPUBufferMapCallback").args
+@pytest.mark.parametrize(
+    ("function", "prefix", "words"),
+    [("BufferMapAsync", "BufferMap", 4), ("QueueOnSubmittedWorkDone", "QueueWorkDone", 1)],
+)
+def test_a_request_takes_its_callback_as_the_shim_passes_it(function, prefix, words):
+    kinds = [own.kind for own in ffi.typeof(getattr(lib, f"wgpu{function}")).args]
+    assert kinds == ["pointer", *["primitive"] * (words - 1), "struct"]
+    fields = [(name, field.offset) for name, field in ffi.typeof(f"WGPU{prefix}CallbackInfo").fields]
+    assert fields == [("nextInChain", 0), ("mode", 8), ("callback", 16), ("userdata1", 24), ("userdata2", 32)]
+    callback = ffi.typeof(f"WGPU{prefix}Callback").args
     assert [own.kind for own in callback] == ["enum", "struct", "pointer", "pointer"]
     assert ffi.sizeof(callback[1]) == 16
+    assert lib.WGPUQueueWorkDoneStatus_Success == lib.WGPUMapAsyncStatus_Success
 
 
-def test_the_shim_passes_the_struct_as_this_systems_compiler_does():
+@pytest.mark.parametrize("first", [[7, wgpu.MapMode.READ, 0, 64], [7]], ids=["map", "work done"])
+def test_the_shim_passes_the_struct_as_this_systems_compiler_does(first):
     """libffi knows the convention, and needs no adapter, so this runs wherever Python does."""
     received = []
 
-    @ffi.callback("void(uint64_t, uint64_t, size_t, size_t, WGPUBufferMapCallbackInfo)")
-    def map_async(buffer, mode, offset, size, info):
-        received.extend(
-            [buffer, mode, offset, size, *np.frombuffer(ffi.buffer(ffi.addressof(info)), np.int64)]
-        )
+    @ffi.callback(f"void({'uint64_t, ' * len(first)}WGPUBufferMapCallbackInfo)")
+    def request(*arguments):
+        received.extend([*arguments[:-1], *np.frombuffer(ffi.buffer(ffi.addressof(arguments[-1])), np.int64)])
 
-    info = np.array([11, 12, 13, 14, 15, 0, 0, 0, 0, 0], np.int64)
-    words = info.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
-    mapping._MAP.ctypes(int(ffi.cast("uintptr_t", map_async)), 7, 64, words, 1)
-    assert received == [7, wgpu.MapMode.READ, 0, 64, 11, 12, 13, 14, 15]
+    info, state = (ctypes.c_int64 * 10)(11, 12, 13, 14, 15), (ctypes.c_int64 * 2)()
+    mode = wgpu.MapMode.READ if len(first) > 1 else 0
+    waits._request.ctypes(int(ffi.cast("uintptr_t", request)), 7, mode, 64, info, state, 1)
+    assert (received, list(state)) == ([*first, 11, 12, 13, 14, 15], [1, 0])
 
 
 @pytest.mark.parametrize(("status", "expected"), [("Success", 1), ("Error", 0)])
-def test_the_callback_finds_its_word_as_this_systems_compiler_passes_it(status, expected):
-    word, callback = ffi.new("int64_t *", -1), ffi.cast("WGPUBufferMapCallback", mapping._ON_MAPPED.address)
-    callback(getattr(lib, f"WGPUMapAsyncStatus_{status}"), {"data": ffi.NULL, "length": 0}, word, word)
-    assert word[0] == expected
+def test_the_callback_finds_its_words_as_this_systems_compiler_passes_them(status, expected):
+    state, callback = (
+        ffi.new("int64_t[]", [3, -1]),
+        ffi.cast("WGPUBufferMapCallback", waits._on_answer.address),
+    )
+    callback(getattr(lib, f"WGPUMapAsyncStatus_{status}"), {"data": ffi.NULL, "length": 0}, state, state)
+    assert list(state) == [2, expected]
 
 
 @pytest.mark.wgpu
