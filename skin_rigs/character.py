@@ -14,9 +14,8 @@ from skin_kernels import Mesh
 from skin_kernels.arrays import Doubles, Floats, real_array
 from skin_rigs import hierarchy
 from skin_rigs.errors import ModelError
-from skin_rigs.morphing import morph_weights
 from skin_rigs.rig import Clip, Rig, Skeleton
-from skin_rigs.skinning import skin_frames
+from skin_rigs.skinning import morph_weights, skin_frames
 
 if TYPE_CHECKING:
     from skin_rigs.compiled_poser import CompiledPoser

@@ -1,16 +1,18 @@
-"""Skinning many frames with any kernel, straight into the arrays that the caller keeps."""
+"""Morphing and skinning many frames with any kernel, straight into the arrays that the caller keeps."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from skin_kernels import CpuKernel, Mesh, create
-from skin_kernels.arrays import ALIGNMENT, Floats, aligned_copy
+from skin_kernels.arrays import ALIGNMENT, Floats, aligned_copy, aligned_zeros
 from skin_kernels.features import Feature
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.registry import spec_of
-from skin_rigs.morphing import morphed
+from skin_rigs.hierarchy import sample_keys
+from skin_rigs.rig import Clip, Rig
 
 _GPU_VERTICES_AT_A_TIME = 2**20  # Well within any device's largest buffer.
 
@@ -67,3 +69,23 @@ def _checked(out: Sequence[Floats], shape: tuple[int, ...]) -> tuple[Floats, Flo
     if not len(fitting) == len(out) == 2 or np.shares_memory(out[0], out[1]):
         raise ValueError(f"out must be two separate, writable float32 arrays of the shape {shape}")
     return fitting[0], fitting[1]
+
+
+def morph_weights(rig: Rig, clip: Clip | None, times: ArrayLike) -> Floats:
+    """(P, targets) at P times on the clip's own timeline. Zero is the mesh as it stands."""
+    seconds = np.atleast_1d(np.asarray(times, np.float64))
+    weights = aligned_zeros((len(seconds), len(rig.mesh.morphs)))
+    for track in clip.morph_tracks if clip else ():
+        sampled = sample_keys(track.interpolation, track.times, track.values[..., None], seconds)
+        weights[:, track.target] = sampled[:, 0]
+    return weights
+
+
+def morphed(mesh: Mesh, weights: Floats) -> Mesh:
+    """For a kernel that has no morphs. `weights` is (targets,)."""
+    positions, normals = mesh.positions.astype(np.float64), mesh.normals.astype(np.float64)
+    for target, weight in zip(mesh.morphs, weights.astype(np.float64), strict=True):
+        positions[target.vertices] += weight * target.positions
+        if target.normals is not None:
+            normals[target.vertices] += weight * target.normals
+    return mesh.replace(positions=positions, normals=normals, morphs=None)

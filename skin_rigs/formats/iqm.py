@@ -9,9 +9,8 @@ from skin_kernels.arrays import Doubles
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
 from skin_rigs.formats.baking import COLUMNS
-from skin_rigs.formats.files import Files
+from skin_rigs.formats.files import Files, add_textures
 from skin_rigs.formats.model import Bone, MeshPart, Model, Node, check_finite, clip_of
-from skin_rigs.formats.textures import add_textures
 from skin_rigs.rig import Clip, Track
 from skin_rigs.transforms import compose, concatenate, invert, normalised
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from skin_rigs.errors import ModelError
-from skin_rigs.formats.isolated import isolated
+from skin_rigs.formats.decoders import isolated
 from skin_rigs.formats.load import load_model
 from tests.rigs.expected import needs_assimp, posed
 from tests.rigs.writing import MD5_ANIMATION, MD5_MESH

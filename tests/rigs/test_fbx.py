@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skin_rigs import ModelError, load
-from skin_rigs.formats.fbx.polygons import triangulated
+from skin_rigs.formats.vertices import triangulated
 from tests.rigs.expected import assert_plays
 from tests.rigs.writing_fbx import (
     FLAT_CUBIC,

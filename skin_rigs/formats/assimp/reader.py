@@ -7,14 +7,11 @@ from tempfile import TemporaryDirectory
 
 from skin_rigs.errors import ModelError
 from skin_rigs.formats.assimp.scene import import_model
-from skin_rigs.formats.assimp.stand_ins import md5_joints, with_stand_in
 from skin_rigs.formats.collada.document import is_collada
 from skin_rigs.formats.collada.scene import import_collada
-from skin_rigs.formats.files import Files
-from skin_rigs.formats.isolated import isolated
+from skin_rigs.formats.decoders import isolated
+from skin_rigs.formats.files import Files, add_textures, whole_text
 from skin_rigs.formats.model import DUAL_QUATERNIONS, Model
-from skin_rigs.formats.text import whole_text
-from skin_rigs.formats.textures import add_textures
 
 # What Assimp, or one of its two bindings, passes over in silence in an FBX file.
 _LEFT_OUT = {
@@ -26,6 +23,29 @@ _MISREAD_FBX = (
     "sparse Euler keys, keys outside the take, scale compensation, animated mesh nodes and moves after binding. "
     "If the file has any, its poses differ from the exporter's."
 )
+_MD5_JOINT = re.compile(rb'[\r\n][ \t]*"([^"\r\n]*)"\s+(-?\d+)')
+# Assimp misses the joints without the blank lines.
+_MD5_MESH = b"""MD5Version 10
+commandline ""
+
+numJoints %d
+numMeshes 1
+
+joints {
+%s}
+
+mesh {
+numverts 3
+vert 0 ( 0 0 ) 0 1
+vert 1 ( 0 0 ) 0 1
+vert 2 ( 0 0 ) 0 1
+numtris 1
+tri 0 0 1 2
+numweights 1
+weight 0 0 1 ( 0 0 0 )
+}
+"""
+_SMD_MESH = b"triangles\nnone\n0 0 0 0 0 0 1 0 0\n0 1 0 0 0 0 1 0 0\n0 0 1 0 0 0 1 0 0\nend\n"
 
 
 def read_with_assimp(files: Files, content: bytes) -> Model:
@@ -76,3 +96,17 @@ def _md5_animations(files: Files, mesh: bytes) -> dict[str, bytes]:
             except ModelError as error:
                 raise ModelError(f"{path.name}: {error}") from error
     return animations
+
+
+def md5_joints(content: bytes) -> list[bytes]:
+    return [name for name, _ in _MD5_JOINT.findall(content)]
+
+
+def with_stand_in(text: bytes, suffix: str) -> tuple[bytes, str] | None:
+    """A file and its suffix, or None where none is needed. An MD5 animation still goes beside it."""
+    if suffix == ".md5anim":
+        joints = [b'"%s" %s ( 0 0 0 ) ( 0 0 0 )\n' % joint for joint in _MD5_JOINT.findall(text)]
+        return _MD5_MESH % (len(joints), b"".join(joints)), ".md5mesh"
+    if suffix == ".smd" and b"skeleton" in text and not re.search(rb"\n[ \t]*triangles\b", text):
+        return text + _SMD_MESH, suffix
+    return None

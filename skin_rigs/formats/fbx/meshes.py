@@ -10,10 +10,9 @@ from skin_kernels.arrays import Doubles, Floats, Indices
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
 from skin_rigs.formats.fbx.binding import array, matrix
-from skin_rigs.formats.fbx.polygons import Places, ranges, triangulated
 from skin_rigs.formats.fbx.shapes import Shapes
 from skin_rigs.formats.model import DUAL_QUATERNIONS, WHITE, Bone, Deltas, MeshPart, Model
-from skin_rigs.formats.vertices import distinct, influences
+from skin_rigs.formats.vertices import Places, distinct, influences, ranges, triangulated
 
 
 @dataclass(frozen=True, eq=False)

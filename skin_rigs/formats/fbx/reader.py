@@ -1,17 +1,28 @@
-"""Choosing the decoder for an FBX file, and finding its textures."""
+"""An FBX file as a model. All but `read_fbx` runs in the child process."""
+
+from typing import Any
+
+import numpy as np
 
 from skin_rigs.errors import ModelError
+from skin_rigs.formats import limits
 from skin_rigs.formats.assimp.reader import read_with_assimp
-from skin_rigs.formats.decoders import decoder
-from skin_rigs.formats.fbx.scene import import_model
-from skin_rigs.formats.files import Files
-from skin_rigs.formats.isolated import isolated
-from skin_rigs.formats.model import Model
-from skin_rigs.formats.text import whole_text
-from skin_rigs.formats.textures import add_textures
+from skin_rigs.formats.decoders import decoder, isolated
+from skin_rigs.formats.fbx.binding import held
+from skin_rigs.formats.fbx.meshes import Meshes
+from skin_rigs.formats.fbx.shapes import Shapes
+from skin_rigs.formats.fbx.takes import read_takes
+from skin_rigs.formats.files import Files, add_textures, whole_text
+from skin_rigs.formats.model import Inheritance, Model, Node, check_finite
+from skin_rigs.formats.skeleton import with_ancestors
 
 MAGIC = b"Kaydara FBX Binary"
 _UNPACKING = 4  # Its arrays are compressed, so a byte of the file is this much more work than another's.
+_INHERITANCE = {
+    "NORMAL": Inheritance.PLAIN,
+    "COMPONENTWISE_SCALE": Inheritance.BY_AXIS,
+    "IGNORE_PARENT_SCALE": Inheritance.NONE,
+}
 
 
 def read_fbx(files: Files, content: bytes) -> Model:
@@ -23,3 +34,58 @@ def read_fbx(files: Files, content: bytes) -> Model:
     model, references = isolated("ufbx", _UNPACKING * len(data), import_model, data)
     add_textures(model, references, files)
     return model
+
+
+def import_model(content: bytes) -> tuple[Model, list[str]]:
+    """The model, and the path of each part's texture that is not embedded."""
+    scene = _load(content)
+    limits.check("nodes", len(scene.nodes), limits.NODES)
+    model = Model(metres_per_unit=scene.settings.unit_meters)
+    found = [(scene.root_node, -1)]
+    for index, (node, parent) in enumerate(found):
+        model.nodes.append(_node(node, parent))
+        found += [(child, index) for child in node.children]
+    nodes = [node for node, _ in found]
+    shapes = Shapes(model)
+    meshes = Meshes(model, nodes, shapes)
+    for index, node in enumerate(nodes):
+        if node.mesh:
+            meshes.add(index)
+    shapes.add_the_rest(scene.blend_channels)
+    model.clips = read_takes(scene, nodes, shapes)
+    if _moves_meshes_alone(model):
+        model.notes.append(
+            "A skinned mesh's own node is animated. The mesh follows only its bones here; Maya moves it by both."
+        )
+    if len(scene.constraints) and model.clips:
+        model.clip_notes.append("Left out its constraints. Bake them into the bones' keys when you export.")
+    return model, meshes.texture_paths
+
+
+def _moves_meshes_alone(model: Model) -> bool:
+    bones = with_ancestors(model.nodes, {bone.node for part in model.parts for bone in part.bones})
+    own = with_ancestors(model.nodes, {part.anchor.node for part in model.parts}) - bones
+    tracks = (track for clip in model.clips for track in clip.tracks if track.node in own)
+    return any(not np.allclose(track.values, track.values[0]) for track in tracks)
+
+
+def _load(content: bytes) -> Any:
+    ufbx = decoder("ufbx", "FBX")
+    try:
+        scene = ufbx.load_memory(
+            content,
+            file_format=ufbx.FileFormat.FBX,
+            target_axes=ufbx.axes_right_handed_y_up,
+            index_error_handling=ufbx.IndexErrorHandling.ABORT_LOADING,
+        )
+    except Exception as error:  # The binding does not export its errors' base class.
+        raise ModelError(f"not an FBX model, or a damaged or truncated one: ufbx says {error}") from error
+    return held(scene)
+
+
+def _node(node: Any, parent: int) -> Node:
+    translation, rotation, scale = map(tuple, node.local_transform)
+    check_finite("a node's transform", np.array([*translation, *rotation, *scale], np.float32))
+    # The root only turns the file's axes into ours, so it reaches its children as a matrix.
+    inheritance = _INHERITANCE[node.inherit_mode.name] if parent > 0 else Inheritance.PLAIN
+    return Node(parent, None, translation, rotation, scale, node.name, inheritance)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
 from skin_rigs.formats.gltf.accessors import Accessors
+from skin_rigs.formats.gltf.primitives import Targets
 from skin_rigs.formats.gltf.schema import Animation, Document, Sampler, Target, pick
-from skin_rigs.formats.gltf.targets import Targets
 from skin_rigs.formats.model import Model, check_finite, clip_of
 from skin_rigs.rig import Channel, Clip, MorphTrack, Track
 

@@ -1,16 +1,21 @@
-"""The bytes behind buffer views and images: in the file, in a data URI, or in a file beside it."""
+"""The bytes behind buffer views and images: in the file, in a data URI or beside it, and perhaps compressed."""
 
 import base64
 import binascii
 import re
 from functools import cache
+from typing import Any
 from urllib.parse import unquote, unquote_to_bytes
+
+from numpy.typing import NDArray
 
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
-from skin_rigs.formats.decoders import decoder
+from skin_rigs.formats.decoders import decoder, isolated
 from skin_rigs.formats.files import Files
 from skin_rigs.formats.gltf.schema import BufferView, Document, Meshopt, pick
+
+Decoded = tuple[dict[int, NDArray[Any]], NDArray[Any] | None]  # Attributes by their id, and triangles.
 
 
 class Buffers:
@@ -83,3 +88,19 @@ def _inline(uri: str) -> bytes:
         return base64.b64decode(data + b"==") if kind.endswith(";base64") else data
     except binascii.Error as error:
         raise ModelError(f"a data URI is damaged: {error}") from error
+
+
+def decode_all(streams: dict[int, bytes]) -> dict[int, Decoded]:
+    return isolated("Draco", sum(map(len, streams.values())), _decode_all, streams) if streams else {}
+
+
+def _decode_all(streams: dict[int, bytes]) -> dict[int, Decoded]:
+    draco = decoder("DracoPy", "its Draco compression")
+    decoded, vertices = {}, 0
+    for view, stream in streams.items():
+        mesh = draco.decode(stream)
+        vertices += len(mesh.points)
+        limits.check("skinned vertices", vertices, limits.VERTICES)
+        attributes = {attribute["unique_id"]: attribute["data"] for attribute in mesh.attributes}
+        decoded[view] = attributes, getattr(mesh, "faces", None)
+    return decoded

@@ -12,9 +12,8 @@ from skin_rigs.formats.gltf.accessors import Accessors
 from skin_rigs.formats.gltf.animations import add_clips
 from skin_rigs.formats.gltf.buffers import Buffers
 from skin_rigs.formats.gltf.container import parse
-from skin_rigs.formats.gltf.primitives import Primitives
+from skin_rigs.formats.gltf.primitives import Primitives, Targets
 from skin_rigs.formats.gltf.schema import Document, Primitive, name_of, pick
-from skin_rigs.formats.gltf.targets import Targets
 from skin_rigs.formats.model import MISSING_TEXTURE, Bone, Model, Node
 from skin_rigs.formats.skeleton import parents_first
 
