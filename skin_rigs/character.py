@@ -93,12 +93,28 @@ class Character:
         return self.rig.clips[self.rig.clip_index(str(wanted))]
 
 
-def load(path: FileName, clips: Iterable[FileName] | FileName | None = ()) -> Character:
-    """The character in a model file. `clips` are further files of clips, matched to it by node name."""
-    from skin_rigs.formats.load import load_model  # The decoders' child processes need none of it.
+def load(
+    path: FileName,
+    clips: Iterable[FileName] | FileName | None = (),
+    meshes: Iterable[str] | str | None = None,
+    attachments: bool = False,
+) -> Character:
+    """The character in a model file. `clips` are further files of clips, matched to it by the bones' names.
+
+    `meshes` are patterns such as "Body*" for the skinned meshes to keep, in place of those that the file shows
+    from near. With `attachments`, the rigid meshes that hang from bones come after the skinned vertices.
+    """
+    # The decoders' child processes need only part of this.
+    from skin_rigs.formats.choice import MeshChoice
+    from skin_rigs.formats.load import load_model
 
     files = [clips] if isinstance(clips, str | os.PathLike) else clips or ()
-    return Character(load_model(Path(path), [Path(file) for file in files]))
+    patterns = (meshes,) if isinstance(meshes, str) else tuple(meshes or ())
+    if not all(isinstance(pattern, str) for pattern in patterns):
+        raise ModelError(f"meshes are patterns for names, not {meshes!r}")
+    return Character(
+        load_model(Path(path), [Path(file) for file in files], MeshChoice(patterns, attachments))
+    )
 
 
 @lru_cache(_CLIPS_KEPT_READY)

@@ -1,5 +1,15 @@
-"""How the library refuses."""
+"""How the library refuses, and how its messages list names."""
+
+from collections.abc import Iterable
+
+_MOST_NAMES = 80
 
 
 class ModelError(ValueError):
     """A model or a clip that cannot be used. The message names the file and the cause."""
+
+
+def listed(names: Iterable[str]) -> str:
+    each = list(names)
+    more = f" and {len(each) - _MOST_NAMES:,} more" if len(each) > _MOST_NAMES else ""
+    return ", ".join(each[:_MOST_NAMES]) + more

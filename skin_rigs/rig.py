@@ -4,6 +4,7 @@ Y is up, time is in seconds, quaternions are x, y, z, w, and a 3x4 matrix acts o
 """
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import Literal
 
 import numpy as np
@@ -75,6 +76,36 @@ class Surface:
     texture: bytes | None = None  # An encoded image, undecoded until drawn. Its top left is (0, 0).
 
 
+class Omission(Enum):
+    """Why one of a file's meshes is no part of the character."""
+
+    FAR = "a lower level of detail"
+    HIDDEN = "hidden"
+    UNNAMED = "not named by --meshes"
+    ATTACHMENT = "it needs --attachments"
+    SCENERY = "no bone carries it"
+
+
+@dataclass(frozen=True)
+class FileMesh:
+    """One mesh in a file's scene."""
+
+    node: int  # Among the file's nodes, which are not the skeleton's.
+    node_name: str
+    mesh_name: str
+    is_skinned: bool
+    omission: Omission | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """At least one, by which a user can choose it."""
+        return list(dict.fromkeys(filter(None, (self.node_name, self.mesh_name)))) or [f"node{self.node}"]
+
+    @property
+    def name(self) -> str:
+        return self.names[0]
+
+
 @dataclass(frozen=True, eq=False)
 class Rig:
     name: str  # For people: a file's name without its folder.
@@ -85,6 +116,7 @@ class Rig:
     surfaces: tuple[Surface, ...]  # In order, covering all triangles.
     notes: tuple[str, ...] = ()  # What was repaired or left out, a sentence each.
     front_yaw: float = 0.0  # Radians about Y from +Z to where it faces. Only pictures use it.
+    file_meshes: tuple[FileMesh, ...] = ()  # Those that were left out too.
 
     def clip_index(self, wanted: str) -> int:
         """The clip that the user means by an index or a name."""

@@ -36,7 +36,7 @@ class Conversion:
     def __init__(self, source: Model, model: Model, matches: dict[int, int], bones: set[int]) -> None:
         self._matches = matches
         self._theirs, self._ours = _rests(source.nodes), _rests(model.nodes)
-        self._units = source.metres_per_unit / model.metres_per_unit if model.metres_per_unit > 0 else 1.0
+        self._units = (source.metres_per_unit or 1) / (model.metres_per_unit or 1)
         within: set[int] = set()
         for node in parents_first(model.nodes):
             if node in bones or model.nodes[node].parent in within:

@@ -9,9 +9,10 @@ from skin_kernels.arrays import Doubles
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
 from skin_rigs.formats.baking import COLUMNS
+from skin_rigs.formats.choice import MeshChoice
 from skin_rigs.formats.files import Files, add_textures
 from skin_rigs.formats.model import Bone, MeshPart, Model, Node, check_finite, clip_of
-from skin_rigs.rig import Clip, Track
+from skin_rigs.rig import Clip, FileMesh, Track
 from skin_rigs.transforms import compose, concatenate, invert, normalised
 
 MAGIC = b"INTERQUAKEMODEL\0"
@@ -69,7 +70,7 @@ class _File:
         return letters.partition(b"\0")[0].decode(errors="replace")
 
 
-def read_iqm(files: Files, content: bytes) -> Model:
+def read_iqm(files: Files, content: bytes, choice: MeshChoice) -> Model:
     file = _File(content)
     limits.check("nodes", max(file.header["joints"], file.header["poses"]), limits.NODES)
     limits.check("skinned primitives", file.header["meshes"], limits.PARTS)
@@ -89,16 +90,21 @@ def read_iqm(files: Files, content: bytes) -> Model:
         model.nodes.append(
             Node(parent_node, None, tuple(translation), tuple(rotation), tuple(scale), file.text(name))
         )
-    add_textures(model, _add_parts(model, file, tuple(bones)), files)
+    add_textures(model, _add_parts(model, file, tuple(bones), choice), files)
     model.clips = _clips(file)
     return model
 
 
-def _add_parts(model: Model, file: _File, bones: tuple[Bone, ...]) -> list[str]:
-    """Returns each part's material, if that names an image."""
+def _add_parts(model: Model, file: _File, bones: tuple[Bone, ...], choice: MeshChoice) -> list[str]:
+    """Add the chosen meshes. Returns each part's material, if that names an image."""
     attributes, meshes = _attributes(file), file.table("meshes", _MESH)
-    if not bones or not {"positions", "joints", "weights"} <= attributes.keys():
-        model.unskinned_meshes = len(meshes)
+    meshes = meshes[meshes["vertices"] > 0]
+    is_skinned = bool(bones) and {"positions", "joints", "weights"} <= attributes.keys()
+    model.joints = {bone.node for bone in bones}
+    meshes = meshes[
+        choice.apply(model, [FileMesh(0, "", file.text(at), is_skinned) for at in meshes["name"]])
+    ]
+    if not len(meshes):
         return []
     if attributes["joints"].shape != attributes["weights"].shape:
         raise ModelError("its vertices have unequal numbers of joints and weights")
@@ -107,7 +113,7 @@ def _add_parts(model: Model, file: _File, bones: tuple[Bone, ...]) -> list[str]:
     limits.check("influence slots", vertices * attributes["joints"].shape[1], limits.INFLUENCE_SLOTS)
     limits.check("triangles", int(meshes["triangles"].sum()), limits.TRIANGLES)
     triangles, materials = file.table("triangles", ("<u4", 3)), []
-    for _, material, first, count, first_triangle, triangle_count in meshes[meshes["vertices"] > 0].tolist():
+    for _, material, first, count, first_triangle, triangle_count in meshes.tolist():
         if first + count > file.header["vertices"] or first_triangle + triangle_count > len(triangles):
             raise ModelError("damaged: a mesh reaches past the file's vertices or triangles")
         own = {name: values[first : first + count] for name, values in attributes.items()}

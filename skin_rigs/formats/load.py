@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from skin_rigs.errors import ModelError
+from skin_rigs.errors import ModelError, listed
 from skin_rigs.formats import iqm
 from skin_rigs.formats.assimp.reader import read_with_assimp
+from skin_rigs.formats.choice import MeshChoice
 from skin_rigs.formats.clip_files import add_clips_from
 from skin_rigs.formats.fbx import reader as fbx
 from skin_rigs.formats.files import DIGEST_LETTERS, Files
@@ -19,23 +20,30 @@ from skin_rigs.formats.model import Model
 from skin_rigs.formats.repair import repaired
 from skin_rigs.rig import Rig
 
+_AS_SHOWN = MeshChoice()
 _HINT = "give the model, and add this file to it with --clips (in Python, clips=[...])"
 
 
-def load_model(path: str | Path, clips: Sequence[Path] = ()) -> Rig:
+def load_model(path: str | Path, clips: Sequence[Path] = (), choice: MeshChoice = _AS_SHOWN) -> Rig:
     files = Files(Path(path))
     with _naming(path):
-        model = _read(files)
+        model = _read(files, choice)
         _check_has_skin(model, files.path)
     digest, bytes_read = files.digest, files.bytes_read
+    if any((mesh.omission is None) != mesh.is_skinned for mesh in model.meshes):
+        digest = _mixed(digest, "".join("01"[mesh.omission is None] for mesh in model.meshes))
     for clip_path in clips:
         clip_files = Files(clip_path, bytes_read)
         with _naming(clip_path):
-            add_clips_from(_read(clip_files), Path(_as_unicode(clip_path.name)), model)
-        digest = hashlib.sha256(f"{digest} {clip_files.digest}".encode()).hexdigest()[:DIGEST_LETTERS]
+            add_clips_from(_read(clip_files, _AS_SHOWN), Path(_as_unicode(clip_path.name)), model)
+        digest = _mixed(digest, clip_files.digest)
         bytes_read = clip_files.bytes_read
     with _naming(path):
         return repaired(with_plain_inheritance(model), _as_unicode(files.path.name), f"model-{digest}")
+
+
+def _mixed(digest: str, more: str) -> str:
+    return hashlib.sha256(f"{digest} {more}".encode()).hexdigest()[:DIGEST_LETTERS]
 
 
 @contextmanager
@@ -47,23 +55,25 @@ def _naming(path: str | Path) -> Iterator[None]:
         raise ModelError(f"{path}: {error}") from error
 
 
-def _read(files: Files) -> Model:
+def _read(files: Files, choice: MeshChoice) -> Model:
     content, suffix = files.read(files.path), files.path.suffix.lower()
-    if suffix in (".gltf", ".glb", ".vrm") or content.startswith(b"glTF"):
-        return read_gltf(files, content)
+    if suffix in (".gltf", ".glb", ".vrm", ".vrma") or content.startswith(b"glTF"):
+        return read_gltf(files, content, choice)
     if content.startswith(iqm.MAGIC):
-        return iqm.read_iqm(files, content)
+        return iqm.read_iqm(files, content, choice)
     if suffix == ".fbx" or content.startswith((fbx.MAGIC, b"; FBX")):
-        return fbx.read_fbx(files, content)
-    return read_with_assimp(files, content)
+        return fbx.read_fbx(files, content, choice)
+    return read_with_assimp(files, content, choice)
 
 
 def _check_has_skin(model: Model, path: Path) -> None:
     if model.parts:
         return
+    if hidden := [mesh.name for mesh in model.meshes if mesh.is_skinned]:
+        raise ModelError(f"it hides all its skinned meshes; choose with --meshes from {listed(hidden)}")
     if path.suffix.lower() == ".md5anim":
         raise ModelError(f"this is an animation; give the .md5mesh beside it, or {_HINT}")
-    if model.clips and not model.unskinned_meshes:
+    if model.clips and not model.meshes:
         raise ModelError(f"it has no skin, only animation; {_HINT}")
     hint = f". To use only its animation, {_HINT}" if model.clips else ""
     raise ModelError(f"it has no skin: no mesh in its scene is bound to bones{hint}")

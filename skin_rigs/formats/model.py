@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from skin_kernels.arrays import Doubles
 from skin_rigs.errors import ModelError
-from skin_rigs.rig import Clip, MorphTrack, Track
+from skin_rigs.rig import Clip, FileMesh, MorphTrack, Track
 
 MISSING_TEXTURE = "A texture is missing or cannot be read. Only pictures need it."
 DUAL_QUATERNIONS = "It is bound with dual quaternions; we blend linearly."
@@ -50,6 +50,7 @@ class Target:
     number: int  # Among its node's.
     name: str
     default_weight: float
+    deformer: str = ""  # Maya puts this name and a dot before the target's own.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class Deltas:
 
 @dataclass(frozen=True, eq=False)
 class MeshPart:
-    """V skinned vertices with one look."""
+    """V vertices with one look. Those of a rigid mesh have one bone, which is the mesh's node."""
 
     positions: NDArray[Any]  # (V, 3)
     normals: NDArray[Any] | None
@@ -77,6 +78,7 @@ class MeshPart:
     texture: bytes | None = None
     tangents: NDArray[Any] | None = None  # (V, 4)
     morphs: dict[int, Deltas] = field(default_factory=dict)  # By index into the model's targets.
+    is_rigid: bool = False
 
 
 @dataclass(eq=False)
@@ -87,10 +89,13 @@ class Model:
     parts: list[MeshPart] = field(default_factory=list)
     clips: list[Clip] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)
-    unskinned_meshes: int = 0
+    meshes: list[FileMesh] = field(default_factory=list)  # All in its scene; `parts` hold the chosen ones.
+    joints: set[int] = field(
+        default_factory=set
+    )  # The nodes that the file calls bones, with weights or none.
     notes: list[str] = field(default_factory=list)
     clip_notes: list[str] = field(default_factory=list)  # These hold too where only its clips are used.
-    metres_per_unit: float = 1.0  # As the file declares it.
+    metres_per_unit: float | None = None  # As the file declares it, if it does.
     front_yaw: float = 0.0
 
 
@@ -99,6 +104,11 @@ def clip_of(name: str, tracks: Sequence[Track], morph_tracks: Sequence[MorphTrac
     start = min((float(own[0]) for own in times), default=0.0)
     end = max((float(own[-1]) for own in times), default=0.0)
     return Clip(name, start, end, tuple(tracks), tuple(morph_tracks))
+
+
+def rigid_influences(vertices: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Joints and weights that bind every vertex to the first bone."""
+    return np.zeros((vertices, 1), np.uint16), np.ones((vertices, 1), np.float32)
 
 
 def check_finite(what: str, values: NDArray[Any]) -> None:

@@ -11,21 +11,22 @@ from skin_kernels import Mesh, MorphTarget
 from skin_kernels.mesh import MAX_BONES
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
-from skin_rigs.formats.model import Bone, MeshPart, Model, check_finite
+from skin_rigs.formats.model import Bone, Deltas, MeshPart, Model, check_finite
 from skin_rigs.formats.morphs import joined_targets, with_default_weights, with_relative_weights
-from skin_rigs.formats.skeleton import build_skeleton
+from skin_rigs.formats.skeleton import build_skeleton, world_matrices
 from skin_rigs.hierarchy import checked_palettes, pose
-from skin_rigs.normals import any_tangents, smooth_normals
+from skin_rigs.normals import GeneratedNormals, any_tangents
 from skin_rigs.rig import Rig, Surface
 
 _ROUNDING = 0.01  # A sum of weights further than this from 1 is worth a note. 8-bit weights come within it.
+_NO_TURN = 1e-6
+_MORPH_ENTRY_BYTES = 32
 _NOTES = {
     "renormalised": "Renormalised the weights of {:,} vertices whose sum was not 1.",
     "unweighted": "{:,} vertices have no weight. They move rigidly: in glTF with their skin's first joint, "
     "in other formats with their mesh's node.",
     "normals": "Generated normals for {:,} vertices that have none.",
     "tangents": "Generated tangents for {:,} vertices that have none. They follow no texture.",
-    "unskinned": "Left out meshes with no skin: {:,}.",
 }
 
 
@@ -52,9 +53,10 @@ class _Palette:
 
 def repaired(model: Model, name: str, identity: str) -> Rig:
     check_size(model.parts)
-    palette, counts = _Palette(), Counter(unskinned=model.unskinned_meshes)
+    palette, counts = _Palette(), Counter[str]()
     parts = [with_default_weights(part, model.targets) for part in model.parts]
-    parts = [_with_normals(_with_unit_weights(part, palette, counts), counts) for part in parts]
+    parts = [_with_normals(_with_unit_weights(part, palette, counts), model, counts) for part in parts]
+    parts = _with_mirrored_winding(model, parts)
     if any(part.tangents is not None for part in parts):
         parts = [_with_tangents(part, counts) for part in parts]
     morphs = joined_targets(parts)
@@ -70,7 +72,8 @@ def repaired(model: Model, name: str, identity: str) -> Rig:
         for part, end in zip(parts, ends, strict=True)
     )
     mesh = _joined(parts, list(morphs.values()))
-    rig = Rig(name, identity, mesh, skeleton, clips, surfaces, tuple(dict.fromkeys(notes)), model.front_yaw)
+    said = tuple(dict.fromkeys(notes))
+    rig = Rig(name, identity, mesh, skeleton, clips, surfaces, said, model.front_yaw, tuple(model.meshes))
     checked_palettes(rig.mesh, pose(skeleton, None, 0.0))
     return rig
 
@@ -107,7 +110,7 @@ def _with_unit_weights(part: MeshPart, palette: _Palette, counts: Counter[str]) 
     return replace(part, joints=joints, weights=weights)
 
 
-def _with_normals(part: MeshPart, counts: Counter[str]) -> MeshPart:
+def _with_normals(part: MeshPart, model: Model, counts: Counter[str]) -> MeshPart:
     check_finite("the positions", part.positions.astype(np.float32, copy=False))
     if part.triangles.size and part.triangles.max() >= len(part.positions):
         raise ModelError(f"a triangle uses vertex {part.triangles.max()} of {len(part.positions)}")
@@ -115,7 +118,33 @@ def _with_normals(part: MeshPart, counts: Counter[str]) -> MeshPart:
         check_finite("the normals", part.normals.astype(np.float32, copy=False))
         return part
     counts["normals"] += len(part.positions)
-    return replace(part, normals=smooth_normals(part.positions, part.triangles))
+    generated, morphs = GeneratedNormals(part.positions, part.triangles), {}
+    for index, deltas in part.morphs.items():
+        shown = model.targets[index].default_weight
+        vertices, turns = generated.under_morph(deltas.vertices, deltas.positions, shown)
+        counts["morphed normals"] += len(vertices)
+        limits.check(
+            "bytes of decoded data", _MORPH_ENTRY_BYTES * counts["morphed normals"], limits.DECODED_BYTES
+        )
+        moves = np.zeros((len(vertices), 3), np.float32)
+        moves[np.searchsorted(vertices, deltas.vertices)] = deltas.positions
+        turned = np.abs(turns).max(axis=1, initial=0) > _NO_TURN
+        kept = turned | moves.any(axis=1)
+        morphs[index] = Deltas(vertices[kept], moves[kept], turns[kept] if turned.any() else None)
+    return replace(part, normals=generated.normals, morphs=morphs)
+
+
+def _with_mirrored_winding(model: Model, parts: list[MeshPart]) -> list[MeshPart]:
+    """A rigid mesh under a mirroring node, as the left glove made from the right, would show its back faces."""
+    if not any(mesh.omission is None and not mesh.is_skinned for mesh in model.meshes):
+        return parts
+    mirrors = np.linalg.det(world_matrices(model.nodes)[..., :3]) < 0
+    return [
+        replace(part, triangles=part.triangles[:, ::-1])
+        if part.is_rigid and mirrors[part.anchor.node]
+        else part
+        for part in parts
+    ]
 
 
 def _with_tangents(part: MeshPart, counts: Counter[str]) -> MeshPart:

@@ -10,7 +10,7 @@ from skin_kernels.arrays import Doubles
 from skin_rigs.errors import ModelError
 from skin_rigs.formats.model import Bone, Node, check_finite
 from skin_rigs.rig import Clip, Skeleton, Track
-from skin_rigs.transforms import normalised
+from skin_rigs.transforms import compose, concatenate, normalised
 
 _SHEAR = 1e-5  # Less than this is the rounding of a matrix that was printed as text.
 _NO_ROTATION = np.array([[0.0, 0.0, 0.0, 1.0]])
@@ -73,6 +73,36 @@ def with_ancestors(nodes: list[Node], chosen: set[int]) -> set[int]:
         if index in found:
             found.add(nodes[index].parent)
     return found - {-1}
+
+
+def with_descendants(nodes: list[Node], chosen: set[int]) -> set[int]:
+    found = set(chosen)
+    for index in parents_first(nodes):
+        if nodes[index].parent in found:
+            found.add(index)
+    return found
+
+
+def local_matrices(nodes: list[Node]) -> Doubles:
+    """(N, 3, 4): each node at rest, relative to its parent."""
+    translations, rotations, scales = (
+        np.array([getattr(node, channel) for node in nodes], np.float64)
+        for channel in ("translation", "rotation", "scale")
+    )
+    matrices = compose(translations, normalised(rotations), scales)
+    for index, node in enumerate(nodes):
+        if node.matrix is not None:
+            matrices[index] = node.matrix
+    return matrices
+
+
+def world_matrices(nodes: list[Node]) -> Doubles:
+    """(N, 3, 4): each node at rest, if all inherit plainly."""
+    matrices = local_matrices(nodes)
+    for index in parents_first(nodes):
+        if (parent := nodes[index].parent) >= 0:
+            matrices[index] = concatenate(matrices[parent], matrices[index])
+    return matrices
 
 
 def decomposed(matrix: Doubles) -> list[Node]:

@@ -43,7 +43,7 @@ _Bone = _structure(
 _Mesh = _structure(
     kinds=c_uint, vertex_count=c_uint, face_count=c_uint, vertices=c_void_p, normals=c_void_p,
     tangents=c_void_p, bitangents=c_void_p, colours=c_void_p * 8, texcoords=c_void_p * 8, widths=c_uint * 8,
-    faces=c_void_p, bone_count=c_uint, bones=_list_of(_Bone), material=c_uint,
+    faces=c_void_p, bone_count=c_uint, bones=_list_of(_Bone), material=c_uint, name=_String,
 )
 _Channel = _structure(
     name=_String, position_count=c_uint, positions=c_void_p, rotation_count=c_uint, rotations=c_void_p,
@@ -113,6 +113,7 @@ def _mesh(mesh: Any) -> Any:
 
     faces = _array(mesh.faces, mesh.face_count, _FACE).tolist()
     return SimpleNamespace(
+        name=_text(mesh.name),
         vertices=vectors(mesh.vertices),
         normals=vectors(mesh.normals),
         texcoords=[vectors(mesh.texcoords[0])] if mesh.texcoords[0] else None,

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from skin_rigs.errors import ModelError
 from skin_rigs.formats.assimp.scene import import_model
+from skin_rigs.formats.choice import MeshChoice
 from skin_rigs.formats.collada.document import is_collada
 from skin_rigs.formats.collada.scene import import_collada
 from skin_rigs.formats.decoders import isolated
@@ -23,6 +24,8 @@ _MISREAD_FBX = (
     "sparse Euler keys, keys outside the take, scale compensation, animated mesh nodes and moves after binding. "
     "If the file has any, its poses differ from the exporter's."
 )
+_BVH_JOINT = re.compile(rb"((?:^|[\r\n{}])[ \t]*(?:ROOT|JOINT)[ \t]+)([^\r\n{]*[^\s{])")
+_SPACE = b"\x01"  # Stands for a space in a BVH name, at which Assimp would end the name.
 _MD5_JOINT = re.compile(rb'[\r\n][ \t]*"([^"\r\n]*)"\s+(-?\d+)')
 # Assimp misses the joints without the blank lines.
 _MD5_MESH = b"""MD5Version 10
@@ -48,23 +51,25 @@ weight 0 0 1 ( 0 0 0 )
 _SMD_MESH = b"triangles\nnone\n0 0 0 0 0 0 1 0 0\n0 1 0 0 0 0 1 0 0\n0 0 1 0 0 0 1 0 0\nend\n"
 
 
-def read_with_assimp(files: Files, content: bytes) -> Model:
+def read_with_assimp(files: Files, content: bytes, choice: MeshChoice) -> Model:
     suffix = files.path.suffix.lower()
     text = whole_text(content, suffix)
     animations = _md5_animations(files, text) if suffix == ".md5mesh" else {}
     if suffix == ".md5anim":
         animations = {files.path.stem: text}
     if stand_in := with_stand_in(text, suffix):
-        text, suffix = stand_in
+        text, suffix, choice = *stand_in, MeshChoice()
+    if suffix == ".bvh":
+        text = _BVH_JOINT.sub(lambda line: line[1] + re.sub(rb"[ \t]", _SPACE, line[2]), text)
     with TemporaryDirectory() as folder:
         copy = Path(folder, "model" + (suffix if suffix[1:].isalnum() and suffix.isascii() else ""))
         copy.write_bytes(text)
         size = len(text) * (1 + len(animations)) + sum(map(len, animations.values()))
         try:
-            if is_collada(text, suffix):
-                model, references = isolated("Assimp", 2 * size, import_collada, copy)  # It is parsed twice.
+            if is_collada(text, suffix):  # It is parsed twice.
+                model, references = isolated("Assimp", 2 * size, import_collada, copy, choice)
             else:
-                model, references = isolated("Assimp", size, import_model, copy, animations)
+                model, references = isolated("Assimp", size, import_model, copy, animations, choice, {})
         except ModelError as error:
             if "No suitable reader" in str(error):
                 raise ModelError("not a model in any format that we or Assimp read") from error
@@ -73,7 +78,9 @@ def read_with_assimp(files: Files, content: bytes) -> Model:
             message = re.sub(re.escape(folder) + r"[/\\]\w+\.?\w*", lambda _: files.path.name, str(error))
             raise ModelError(message) from error
     if stand_in:
-        return replace(model, parts=[], unskinned_meshes=0)
+        return replace(model, parts=[], meshes=[])
+    if suffix == ".bvh":
+        model.nodes = [replace(node, name=node.name.replace(_SPACE.decode(), " ")) for node in model.nodes]
     add_textures(model, references, files)
     model.notes += [note for pattern, note in _LEFT_OUT.items() if re.search(pattern, content)]
     if b"KeyValueFloat" in content:
@@ -103,7 +110,10 @@ def md5_joints(content: bytes) -> list[bytes]:
 
 
 def with_stand_in(text: bytes, suffix: str) -> tuple[bytes, str] | None:
-    """A file and its suffix, or None where none is needed. An MD5 animation still goes beside it."""
+    """A file of animation with a one-triangle mesh, since `assimp_py` refuses a scene with none, and its suffix.
+
+    None where none is needed. An MD5 animation still goes beside it.
+    """
     if suffix == ".md5anim":
         joints = [b'"%s" %s ( 0 0 0 ) ( 0 0 0 )\n' % joint for joint in _MD5_JOINT.findall(text)]
         return _MD5_MESH % (len(joints), b"".join(joints)), ".md5mesh"

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ import numpy as np
 from skin_kernels.arrays import Doubles
 from skin_rigs.formats import limits
 from skin_rigs.formats.assimp import library
+from skin_rigs.formats.choice import MeshChoice
 from skin_rigs.formats.decoders import decoder
-from skin_rigs.formats.model import Bone, MeshPart, Model, Node, check_finite, clip_of
+from skin_rigs.formats.model import Bone, MeshPart, Model, Node, check_finite, clip_of, rigid_influences
 from skin_rigs.formats.vertices import distinct, influences
-from skin_rigs.rig import Channel, Clip, Track
+from skin_rigs.rig import Channel, Clip, FileMesh, Track
 
 # Not JoinIdenticalVertices, which merges vertices of different bones.
 _TRIANGULATE, _SORT_BY_PRIMITIVE_TYPE = 0x8, 0x8000
@@ -23,35 +25,44 @@ _STICK_FIGURE = "SkeletonMaterial"  # Of the mesh that Assimp makes up for a fil
 _CHANNELS: dict[Channel, str] = {"translation": "position", "rotation": "rotation", "scale": "scaling"}
 
 
-def import_model(path: Path, animations: dict[str, bytes]) -> tuple[Model, list[str]]:
-    """The model and the path of each part's texture. `animations` are MD5's, by name."""
+def import_model(
+    path: Path, animations: dict[str, bytes], choice: MeshChoice, names: dict[str, str]
+) -> tuple[Model, list[str]]:
+    """The model and the path of each part's texture. `animations` are MD5's, by name.
+
+    `names` gives what users call the nodes and meshes that Assimp knows by a COLLADA id.
+    """
     import_file = library.import_file
     if sys.version_info >= (3, 12):
         import_file = decoder("assimp_py", "this format").import_file
     scene = import_file(str(path), _TRIANGULATE | _SORT_BY_PRIMITIVE_TYPE)
     model, found = Model(), [(scene.root_node, -1)]
     for index, (node, parent) in enumerate(found):
-        model.nodes.append(Node(parent, _matrix(node.transformation), name=node.name))
+        model.nodes.append(Node(parent, _matrix(node.transformation), name=names.get(node.name, node.name)))
         found += [(child, index) for child in node.children or ()]
         limits.check("nodes", len(found), limits.NODES)
     by_name = {node.name: index for index, (node, _) in reversed(list(enumerate(found)))}
     namesakes = Counter(node.name for node, _ in found)
-    textures = []
+    pieces = defaultdict(list)  # Assimp cuts a mesh up by its materials.
     for index, (node, _) in enumerate(found):
         for mesh in (scene.meshes[number] for number in node.mesh_indices or ()):
-            material = scene.materials[mesh.material_index]
-            if material.get("NAME") == _STICK_FIGURE:
-                continue
-            if not mesh.bones:
-                model.unskinned_meshes += 1
-                continue
-            for name in (bone.name for bone in mesh.bones):
+            if scene.materials[mesh.material_index].get("NAME") != _STICK_FIGURE:
+                own_name = names.get(mesh.name, mesh.name)
+                pieces[FileMesh(index, model.nodes[index].name, own_name, bool(mesh.bones))].append(mesh)
+                model.joints |= {by_name[bone.name] for bone in mesh.bones or () if bone.name in by_name}
+    textures, meshes = [], list(pieces)
+    for whole in (meshes[place] for place in choice.apply(model, meshes)):
+        for mesh in pieces[whole]:
+            for name in (bone.name for bone in mesh.bones or ()):
                 if name not in by_name:
                     model.notes.append(f"The bone {name!r} has no node, so it keeps its bind pose.")
                 elif namesakes[name] > 1:
                     model.notes.append(f"Several nodes are called {name!r}; the bone follows the topmost.")
+            material = scene.materials[mesh.material_index]
             textures.append(material.get("TEXTURES", {}).get(library.DIFFUSE, [""])[0])
-            model.parts.append(_part(mesh, Bone(index, np.eye(3, 4)), by_name, material))
+            model.parts.append(_part(mesh, Bone(whole.node, np.eye(3, 4)), by_name, material))
+    # COLLADA's animations find their nodes by id.
+    model.nodes = [replace(own, name=node.name) for own, (node, _) in zip(model.nodes, found, strict=True)]
     if not animations:
         model.clips = [_clip(own.name, own, own.ticks_per_second, by_name) for own in scene.animations or ()]
     for name, content in animations.items():  # Assimp takes only the one that is named after the mesh.
@@ -70,8 +81,10 @@ def _matrix(rows: Any) -> Doubles:
 
 def _part(mesh: Any, anchor: Bone, by_name: dict[str, int], material: dict[str, Any]) -> MeshPart:
     positions = np.reshape(mesh.vertices, (-1, 3))
-    lists = [(b.weight_vertex_ids, b.weights) if b.weights is not None else ((), ()) for b in mesh.bones]
-    joints, weights = influences(lists, len(positions))
+    lists = [
+        (b.weight_vertex_ids, b.weights) if b.weights is not None else ((), ()) for b in mesh.bones or ()
+    ]
+    joints, weights = influences(lists, len(positions)) if lists else rigid_influences(len(positions))
     normals = None if mesh.normals is None else np.reshape(mesh.normals, (-1, 3))
     texcoords = None
     if mesh.texcoords:
@@ -89,8 +102,10 @@ def _part(mesh: Any, anchor: Bone, by_name: dict[str, int], material: dict[str, 
         weights=weights[kept],
         bones=tuple(
             Bone(by_name[bone.name], _matrix(bone.offset_matrix)) if bone.name in by_name else anchor
-            for bone in mesh.bones
-        ),
+            for bone in mesh.bones or ()
+        )
+        or (anchor,),
+        is_rigid=not lists,
         anchor=anchor,
         colour=(red, green, blue),
     )

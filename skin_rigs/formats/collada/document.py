@@ -29,6 +29,11 @@ class Document:
             (element.tag, element.get("id")): element for element in self.root.iterfind(".//*[@id]")
         }
         self.has_morphs = self.root.find("library_controllers/controller/morph") is not None
+        self.has_unit = True
+        for unit in self.root.iterfind("asset/unit[@meter]"):
+            if not _is_length(unit.attrib["meter"]):  # Assimp would put every vertex at the origin.
+                self.has_unit = False
+                unit.set("meter", "1")
 
     def find(self, tag: str, reference: str) -> Element | None:
         """By an id, or by a URL within the document."""
@@ -59,6 +64,13 @@ class Document:
         copy = Element(self.root.tag, self.root.attrib)
         copy.extend(library for library in self.root if library.tag not in _ANIMATION_LIBRARIES)
         return ElementTree.tostring(copy, "utf-8")
+
+
+def _is_length(text: str) -> bool:
+    try:
+        return bool(0 < float(text.replace(",", ".")) < np.inf)
+    except ValueError:
+        return False
 
 
 def is_collada(content: bytes, suffix: str) -> bool:

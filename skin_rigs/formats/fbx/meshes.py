@@ -1,4 +1,4 @@
-"""Skinned meshes as parts, one for each material. Vertices come in the order of the polygons' corners."""
+"""Meshes as parts, one for each material. Vertices come in the order of the polygons' corners."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +11,7 @@ from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
 from skin_rigs.formats.fbx.binding import array, matrix
 from skin_rigs.formats.fbx.shapes import Shapes
-from skin_rigs.formats.model import DUAL_QUATERNIONS, WHITE, Bone, Deltas, MeshPart, Model
+from skin_rigs.formats.model import DUAL_QUATERNIONS, WHITE, Bone, Deltas, MeshPart, Model, rigid_influences
 from skin_rigs.formats.vertices import Places, distinct, influences, ranges, triangulated
 
 
@@ -42,26 +42,21 @@ class Meshes:
     def add(self, index: int) -> None:
         node, notes = self._nodes[index], self._model.notes
         mesh = node.mesh
-        skins = [skin for skin in mesh.skin_deformers if skin.clusters]
-        if not skins or not mesh.num_faces:
-            self._model.unskinned_meshes += 1
-            return
+        skins = skins_of(mesh)
         self._triangles += mesh.num_triangles
         limits.check("triangles", self._triangles, limits.TRIANGLES)
         limits.check("skinned vertices", self._vertices + mesh.num_vertices, limits.VERTICES)
-        if len(skins) > 1:
-            notes.append(f"The mesh {node.name!r} has several skins; only the first is used.")
-        if len(mesh.instances) > 1:
+        if skins and len(mesh.instances) > 1:
             notes.append("A skinned mesh has several instances. Each follows the bones, so they coincide.")
-        if skins[0].skinning_method.name in ("DUAL_QUATERNION", "BLENDED_DQ_LINEAR"):
+        if any(skin.skinning_method.name in ("DUAL_QUATERNION", "BLENDED_DQ_LINEAR") for skin in skins):
             notes.append(DUAL_QUATERNIONS)
-        geometry = self._geometry(index, skins[0])
+        geometry = self._geometry(index, skins)
         faces = array(mesh.faces, np.intp, 2)
         materials = (
             array(mesh.face_material, np.intp) if mesh.face_material else np.zeros(len(faces), np.intp)
         )
         for material in dict.fromkeys(materials.tolist()):
-            part = _part(geometry, *faces[materials == material].T)
+            part = replace(_part(geometry, *faces[materials == material].T), is_rigid=not skins)
             self._count(part)
             self._add_with_look(part, node.materials[material] if material < len(node.materials) else None)
 
@@ -72,15 +67,26 @@ class Meshes:
         limits.check("bytes of decoded data", self._morph_bytes, limits.DECODED_BYTES)
         limits.check("skinned primitives", len(self._model.parts) + 1, limits.PARTS)
 
-    def _geometry(self, index: int, skin: Any) -> _Geometry:
+    def _geometry(self, index: int, skins: list[Any]) -> _Geometry:
         node = self._nodes[index]
         mesh, anchor = node.mesh, Bone(index, matrix(node.geometry_to_node))
-        bones, lists = [], []
-        for cluster in skin.clusters:
+        bones, lists, owners = [], [], []
+        for number, cluster in ((n, cluster) for n, skin in enumerate(skins) for cluster in skin.clusters):
+            owners.append(number)
             place = self._places.get(cluster.bone_node.typed_id) if cluster.bone_node else None
             bones.append(anchor if place is None else Bone(place, matrix(cluster.geometry_to_bone)))
             lists.append((array(cluster.vertices, np.intp), array(cluster.weights, np.float64)))
-        joints, weights = influences(lists, mesh.num_vertices)
+        joints, weights = (
+            influences(lists, mesh.num_vertices) if skins else rigid_influences(mesh.num_vertices)
+        )
+        if (
+            len(skins) > 1
+            and ((np.take(owners, joints) != np.take(owners, joints[:, :1])) & (weights > 0)).any()
+        ):
+            self._model.notes.append(
+                f"Several skins of the mesh {node.name!r} weigh the same vertices. Their weights are blended, "
+                "where the exporter may apply one skin after the other."
+            )
         normals, texcoords = _at_corners(mesh.vertex_normal, 3), _at_corners(mesh.vertex_uv, 2)
         points = array(mesh.vertex_indices, np.intp)
         if points.max() >= mesh.num_vertices:
@@ -94,7 +100,7 @@ class Meshes:
             normals=normals,
             texcoords=None if texcoords is None else texcoords * [1, -1] + [0, 1],
             tangents=_tangents(mesh, normals),
-            bones=tuple(bones),
+            bones=tuple(bones) or (anchor,),
             anchor=anchor,
         )
 
@@ -117,6 +123,10 @@ class Meshes:
         if texture.element_id not in self._images:
             self._images[texture.element_id] = texture.content
         return self._images[texture.element_id]
+
+
+def skins_of(mesh: Any) -> list[Any]:
+    return [skin for skin in mesh.skin_deformers if skin.clusters]
 
 
 def _at_corners(attribute: Any, width: int) -> Doubles | None:

@@ -7,14 +7,16 @@ import numpy as np
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
 from skin_rigs.formats.assimp.reader import read_with_assimp
+from skin_rigs.formats.choice import MeshChoice
 from skin_rigs.formats.decoders import decoder, isolated
 from skin_rigs.formats.fbx.binding import held
-from skin_rigs.formats.fbx.meshes import Meshes
+from skin_rigs.formats.fbx.meshes import Meshes, skins_of
 from skin_rigs.formats.fbx.shapes import Shapes
 from skin_rigs.formats.fbx.takes import read_takes
 from skin_rigs.formats.files import Files, add_textures, whole_text
 from skin_rigs.formats.model import Inheritance, Model, Node, check_finite
 from skin_rigs.formats.skeleton import with_ancestors
+from skin_rigs.rig import FileMesh, Omission
 
 MAGIC = b"Kaydara FBX Binary"
 _UNPACKING = 4  # Its arrays are compressed, so a byte of the file is this much more work than another's.
@@ -25,18 +27,18 @@ _INHERITANCE = {
 }
 
 
-def read_fbx(files: Files, content: bytes) -> Model:
+def read_fbx(files: Files, content: bytes, choice: MeshChoice) -> Model:
     try:
         decoder("ufbx", "FBX")
     except ModelError:
-        return read_with_assimp(files, content)
+        return read_with_assimp(files, content, choice)
     data = whole_text(content, ".fbx")
-    model, references = isolated("ufbx", _UNPACKING * len(data), import_model, data)
+    model, references = isolated("ufbx", _UNPACKING * len(data), import_model, data, choice)
     add_textures(model, references, files)
     return model
 
 
-def import_model(content: bytes) -> tuple[Model, list[str]]:
+def import_model(content: bytes, choice: MeshChoice) -> tuple[Model, list[str]]:
     """The model, and the path of each part's texture that is not embedded."""
     scene = _load(content)
     limits.check("nodes", len(scene.nodes), limits.NODES)
@@ -48,10 +50,12 @@ def import_model(content: bytes) -> tuple[Model, list[str]]:
     nodes = [node for node, _ in found]
     shapes = Shapes(model)
     meshes = Meshes(model, nodes, shapes)
-    for index, node in enumerate(nodes):
-        if node.mesh:
-            meshes.add(index)
-    shapes.add_the_rest(scene.blend_channels)
+    linked = {cluster.bone_node.typed_id for cluster in scene.skin_clusters if cluster.bone_node}
+    model.joints = {index for index, node in enumerate(nodes) if node.bone or node.typed_id in linked}
+    listed = _meshes(model, nodes)
+    for place in choice.apply(model, listed):
+        meshes.add(listed[place].node)
+    shapes.add_the_rest(scene)
     model.clips = read_takes(scene, nodes, shapes)
     if _moves_meshes_alone(model):
         model.notes.append(
@@ -60,6 +64,40 @@ def import_model(content: bytes) -> tuple[Model, list[str]]:
     if len(scene.constraints) and model.clips:
         model.clip_notes.append("Left out its constraints. Bake them into the bones' keys when you export.")
     return model, meshes.texture_paths
+
+
+def _meshes(model: Model, nodes: list[Any]) -> list[FileMesh]:
+    far: set[int] = set()
+    hidden: set[int] = set()
+    for index, node in enumerate(nodes):
+        parent = model.nodes[index].parent
+        is_level = parent >= 0 and nodes[parent].attrib_type.name == "LOD_GROUP"
+        if parent in far or (is_level and node.element_id != _first_child(nodes[parent])):
+            far.add(index)
+        # A level's own visibility only records how far the exporter's camera was.
+        if (parent in hidden and _inherits_visibility(node)) or not (node.visible or is_level):
+            hidden.add(index)
+    return [
+        FileMesh(
+            index,
+            node.name,
+            node.mesh.name,
+            bool(skins_of(node.mesh)),
+            Omission.FAR if index in far else Omission.HIDDEN if index in hidden else None,
+        )
+        for index, node in enumerate(nodes)
+        if node.mesh and node.mesh.num_faces
+    ]
+
+
+def _first_child(node: Any) -> int:
+    """The element id of the child that the file connects first. ufbx lists children in another order."""
+    children = {child.element_id for child in node.children}
+    return next(own.src.element_id for own in node.connections_dst if own.src.element_id in children)
+
+
+def _inherits_visibility(node: Any) -> bool:
+    return all(prop.value_int for prop in node.props.props if prop.name == "Visibility Inheritance")
 
 
 def _moves_meshes_alone(model: Model) -> bool:

@@ -1,6 +1,5 @@
 """Blend shapes as morph targets. A channel with in-betweens has one target for each of its shapes."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,27 +42,30 @@ class Shapes:
         deltas: dict[int, Deltas] = {}
         for deformer in node.mesh.blend_deformers:
             for element in deformer.channels:
-                channel = self._channel(element, node.name, len(deltas))
+                channel = self._channel(element, node.name, len(deltas), deformer.name)
                 for target, key in zip(channel.targets, element.keyframes, strict=False):
                     deltas[target] = _deltas(key.shape, node.mesh.num_vertices)
         return deltas
 
-    def add_the_rest(self, elements: Any) -> None:
+    def add_the_rest(self, scene: Any) -> None:
         """Channels of no skinned mesh may still drive another file's."""
-        for element in elements:
-            self._channel(element, "", 0)
+        for deformer in scene.blend_deformers:
+            for element in deformer.channels:
+                self._channel(element, "", 0, deformer.name)
+        for element in scene.blend_channels:
+            self._channel(element, "", 0, "")
 
-    def _channel(self, element: Any, node_name: str, number: int) -> BlendChannel:
+    def _channel(self, element: Any, node_name: str, number: int, deformer: str) -> BlendChannel:
         if element.element_id not in self.channels:
             full_weights = np.array([key.target_weight for key in element.keyframes] or [1.0])
             first = len(self._targets)
             limits.check("morph targets", first + len(full_weights), limits.MORPH_TARGETS)
             channel = BlendChannel(element, range(first, first + len(full_weights)), full_weights)
-            name = re.sub(r"^[^.]*\.(?=\D)", "", element.name)  # Maya puts the deformer's name first.
+            name = element.name
             for offset, default in enumerate(channel.target_weights(np.array([element.weight]))[0]):
                 is_last = offset == len(full_weights) - 1
                 own_name = name if is_last else f"{name} at {full_weights[offset]:.0%}"
-                self._targets.append(Target(node_name, number + offset, own_name, float(default)))
+                self._targets.append(Target(node_name, number + offset, own_name, float(default), deformer))
             self.channels[element.element_id] = channel
         return self.channels[element.element_id]
 

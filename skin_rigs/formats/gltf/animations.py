@@ -63,7 +63,7 @@ class _Animations:
     def _weights(self, node: int, only: str, sampler: Sampler) -> list[MorphTrack]:
         """`only` is the number of the one target that a pointer drives, or no text."""
         if self._model.parts and self._skinned_targets.isdisjoint(self._targets.of(node)):
-            self._model.notes.append("Left out the animated morph targets of meshes with no skin.")
+            self._model.notes.append("The animated morph targets of meshes that were left out do not play.")
             return []
         times = self._key_times(sampler.input)
         values = self.outputs[sampler.output] = self._accessors.read(sampler.output, "SCALAR")

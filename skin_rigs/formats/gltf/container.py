@@ -16,6 +16,7 @@ _READ = {
     "KHR_draco_mesh_compression",
     "KHR_mesh_quantization",
     "KHR_animation_pointer",
+    "KHR_node_visibility",
 }
 _LOOKS_ONLY = re.compile(r"(KHR|EXT|MSFT)_(materials|texture|lights|techniques)_.*|EXT_mesh_gpu_instancing")
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
-from skin_rigs.formats.gltf.accessors import Accessors
+from skin_rigs.formats.gltf.accessors import Accessors, Rows
 from skin_rigs.formats.gltf.buffers import Buffers, decode_all
 from skin_rigs.formats.gltf.schema import Document, Material, Mesh, Primitive, TextureInfo, name_of, pick
-from skin_rigs.formats.model import Bone, Deltas, MeshPart, Model, Target
+from skin_rigs.formats.model import Bone, Deltas, MeshPart, Model, Target, rigid_influences
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
@@ -32,9 +32,11 @@ class Targets:
             first = len(self._targets)
             limits.check("morph targets", first + count, limits.MORPH_TARGETS)
             weights = dict(enumerate((mesh.weights if node.weights is None else node.weights)[:count]))
-            names = mesh.extras.get("targetNames") if isinstance(mesh.extras, dict) else None
+            extras = [mesh.extras, *(primitive.extras for primitive in mesh.primitives)]
+            stated = [own.get("targetNames") for own in extras if isinstance(own, dict)]
+            names = next((own for own in stated if own and isinstance(own, list)), [])
             for number in range(count):
-                name = str(names[number]) if isinstance(names, list) and number < len(names) else ""
+                name = str(names[number]) if number < len(names) else ""
                 self._targets.append(Target(name_of(node), number, name, weights.get(number, 0.0)))
             self._of_nodes[index] = range(first, first + count)
         return self._of_nodes[index]
@@ -53,7 +55,9 @@ class Primitives:
         views = {p.extensions.draco.buffer_view for p in used if p.extensions and p.extensions.draco}
         self._draco = decode_all({view: bytes(buffers.view(view)) for view in views})
 
-    def part(self, primitive: Primitive, bones: tuple[Bone, ...], targets: range) -> MeshPart:
+    def part(
+        self, primitive: Primitive, bones: tuple[Bone, ...], targets: range, *, is_rigid: bool
+    ) -> MeshPart:
         """`targets` are its node's, in the model."""
         decoded, faces = self._decompressed(primitive)
         positions = self._accessors.read(primitive.attributes["POSITION"], "VEC3", decoded.get("POSITION"))
@@ -71,6 +75,13 @@ class Primitives:
 
         names = " ".join(primitive.attributes)
         sets = sorted(set(re.findall(r"\b(?:JOINTS|WEIGHTS)_(\d+)\b", names)))
+        if is_rigid:
+            joints, weights = rigid_influences(len(positions))
+        else:
+            joints, weights = (
+                np.hstack([attribute(f"{kind}_{number}", "VEC4") for number in sets])
+                for kind in ("JOINTS", "WEIGHTS")
+            )
         colour, texture, info = self._look(primitive)
         texcoord_set = f"TEXCOORD_{info.tex_coord if info else 0}"
         has_texcoords = texcoord_set in primitive.attributes
@@ -81,10 +92,11 @@ class Primitives:
             triangles=self._triangles(primitive, len(positions))
             if faces is None
             else faces.astype(np.uint32),
-            joints=np.hstack([attribute(f"JOINTS_{number}", "VEC4") for number in sets]),
-            weights=np.hstack([attribute(f"WEIGHTS_{number}", "VEC4") for number in sets]),
+            joints=joints,
+            weights=weights,
             bones=bones,
             anchor=bones[0],
+            is_rigid=is_rigid,
             colour=colour,
             texture=texture,
             tangents=attribute("TANGENT", "VEC4") if self._has_tangents(primitive) else None,
@@ -107,19 +119,19 @@ class Primitives:
 
     def _read_deltas(self, positions: int | None, normals: int | None, vertices: int) -> Deltas:
         """Only the vertices that move. Primitives often share their accessors."""
-        arrays = [
-            None if index is None else self._accessors.read(index, "VEC3") for index in (positions, normals)
-        ]
-        moved = np.zeros(0, np.intp)
-        for values in (values for values in arrays if values is not None):
-            if len(values) != vertices:
-                raise ModelError(
-                    f"a primitive has {vertices:,} positions, but a morph target of {len(values):,}"
-                )
-            self._buffers.charge(vertices)  # Bounds the time of all these searches.
-            moved = np.union1d(moved, np.flatnonzero(values.any(axis=1)))
-        moves, turns = (None if values is None else values[moved].astype(np.float32) for values in arrays)
-        return Deltas(moved, np.zeros((len(moved), 3), np.float32) if moves is None else moves, turns)
+        moves, turns = (
+            None if index is None else self._accessors.nonzero_rows(index, vertices)
+            for index in (positions, normals)
+        )
+        moved = np.union1d(*(np.zeros(0, np.intp) if own is None else own[0] for own in (moves, turns)))
+
+        def spread(given: Rows | None) -> NDArray[Any]:
+            values = np.zeros((len(moved), 3), np.float32)
+            if given is not None:
+                values[np.searchsorted(moved, given[0])] = given[1]
+            return values
+
+        return Deltas(moved, spread(moves), None if turns is None else spread(turns))
 
     def _decompressed(self, primitive: Primitive) -> tuple[dict[str, NDArray[Any]], NDArray[Any] | None]:
         if not (draco := primitive.extensions and primitive.extensions.draco):

@@ -7,6 +7,7 @@ import numpy as np
 
 from skin_rigs.errors import ModelError
 from skin_rigs.formats import limits
+from skin_rigs.formats.choice import MeshChoice
 from skin_rigs.formats.files import Files
 from skin_rigs.formats.gltf.accessors import Accessors
 from skin_rigs.formats.gltf.animations import add_clips
@@ -15,43 +16,66 @@ from skin_rigs.formats.gltf.container import parse
 from skin_rigs.formats.gltf.primitives import Primitives, Targets
 from skin_rigs.formats.gltf.schema import Document, Primitive, name_of, pick
 from skin_rigs.formats.model import MISSING_TEXTURE, Bone, Model, Node
-from skin_rigs.formats.skeleton import parents_first
+from skin_rigs.formats.skeleton import with_descendants
+from skin_rigs.rig import FileMesh, Omission
 
 
-def read_gltf(files: Files, content: bytes) -> Model:
+def read_gltf(files: Files, content: bytes, choice: MeshChoice) -> Model:
     document, binary = parse(content)
     buffers = Buffers(document, binary, files)
     accessors = Accessors(document, buffers)
-    model = Model(nodes=_nodes(document))
+    joints = {joint for skin in document.skins for joint in skin.joints}
+    model = Model(nodes=_nodes(document), joints=joints, metres_per_unit=1.0)
     if "VRM" in (document.extensions or ()):  # Avatars face -Z until VRM 1.0, whose extension is VRMC_vrm.
         model.front_yaw = math.pi
     targets = Targets(document, model)
-    skinned = []
-    for index in _default_scene(document, model.nodes):
-        node = document.nodes[index]
-        if node.mesh is None:
-            continue
-        mesh = pick(document.meshes, node.mesh, "mesh")
-        bound = [] if node.skin is None else [p for p in mesh.primitives if _is_skinned(document, p)]
-        model.unskinned_meshes += len(bound) < len(mesh.primitives)
-        # The node's own transform plays no part in skinning.
-        own_targets = targets.of(index) if bound else range(0)
-        skinned += [(primitive, node.skin, own_targets) for primitive in bound]
-        limits.check("skinned primitives", len(skinned), limits.PARTS)
-    primitives = Primitives(document, buffers, accessors, [primitive for primitive, _, _ in skinned])
+    found = _meshes(document, model.nodes)
+    used = []
+    for place in choice.apply(model, [mesh for mesh, _ in found]):
+        mesh, own = found[place]
+        used += [(primitive, mesh) for primitive in own]
+        limits.check("skinned primitives", len(used), limits.PARTS)
+    primitives = Primitives(document, buffers, accessors, [primitive for primitive, _ in used])
     bones = cache(partial(_bones, document, accessors))
-    model.parts = [primitives.part(primitive, bones(skin), own) for primitive, skin, own in skinned]
+    for primitive, mesh in used:
+        # A skinned mesh's own node plays no part in skinning.
+        skin = bones(document.nodes[mesh.node].skin) if mesh.is_skinned else (Bone(mesh.node, np.eye(3, 4)),)
+        model.parts.append(
+            primitives.part(primitive, skin, targets.of(mesh.node), is_rigid=not mesh.is_skinned)
+        )
     if primitives.lacks_textures:
         model.notes.append(MISSING_TEXTURE)
     add_clips(model, document, accessors, targets)
     return model
 
 
-def _is_skinned(document: Document, primitive: Primitive) -> bool:
-    names = primitive.attributes
-    if "POSITION" not in names or not names.keys() & {"JOINTS_0", "WEIGHTS_0"}:
-        return False
-    return pick(document.accessors, names["POSITION"], "accessor").count > 0
+def _meshes(document: Document, nodes: list[Node]) -> list[tuple[FileMesh, list[Primitive]]]:
+    """Each mesh with its primitives. One that is skinned only in part comes twice."""
+    stated = [node.extensions and node.extensions.visibility for node in document.nodes]
+    hidden = with_descendants(nodes, {index for index, own in enumerate(stated) if own and not own.visible})
+    sorted_primitives = cache(partial(_sorted_primitives, document))
+    found = []
+    for index in _default_scene(document, nodes):
+        node = document.nodes[index]
+        if node.mesh is not None:
+            for is_skinned, own in sorted_primitives(node.mesh, node.skin is not None).items():
+                names = name_of(node), name_of(document.meshes[node.mesh])
+                found.append(
+                    (FileMesh(index, *names, is_skinned, Omission.HIDDEN if index in hidden else None), own)
+                )
+    return found
+
+
+def _sorted_primitives(document: Document, mesh: int, has_skin: bool) -> dict[bool, list[Primitive]]:
+    """A mesh's primitives that have vertices, by whether they are skinned."""
+    found: dict[bool, list[Primitive]] = {}
+    for primitive in pick(document.meshes, mesh, "mesh").primitives:
+        names = primitive.attributes
+        if "POSITION" in names and pick(document.accessors, names["POSITION"], "accessor").count:
+            found.setdefault(has_skin and bool(names.keys() & {"JOINTS_0", "WEIGHTS_0"}), []).append(
+                primitive
+            )
+    return found
 
 
 def _nodes(document: Document) -> list[Node]:
@@ -72,15 +96,11 @@ def _nodes(document: Document) -> list[Node]:
 
 
 def _default_scene(document: Document, nodes: list[Node]) -> list[int]:
-    order = parents_first(nodes)
     if not document.scenes:
-        return sorted(order)
-    shown = set(pick(document.scenes, document.scene, "scene").nodes)
-    pick(nodes, max(shown, default=0), "node")
-    for index in order:
-        if nodes[index].parent in shown:
-            shown.add(index)
-    return sorted(shown)
+        return list(range(len(nodes)))
+    roots = set(pick(document.scenes, document.scene, "scene").nodes)
+    pick(nodes, max(roots, default=0), "node")
+    return sorted(with_descendants(nodes, roots))
 
 
 def _bones(document: Document, accessors: Accessors, index: int) -> tuple[Bone, ...]:

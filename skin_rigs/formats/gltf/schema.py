@@ -59,6 +59,10 @@ class Texture(Object):
     extensions: "Extensions | None" = None
 
 
+class Visibility(Object):
+    visible: bool = True
+
+
 class Extensions(Object):
     meshopt: Meshopt | None = field(default=None, name="EXT_meshopt_compression")
     khr_meshopt: Meshopt | None = field(default=None, name="KHR_meshopt_compression")
@@ -66,6 +70,8 @@ class Extensions(Object):
     transform: TextureTransform | None = field(default=None, name="KHR_texture_transform")
     pointer: Pointer | None = field(default=None, name="KHR_animation_pointer")
     webp: Texture | None = field(default=None, name="EXT_texture_webp")
+    visibility: Visibility | None = field(default=None, name="KHR_node_visibility")
+    constraint: Any = field(default=None, name="VRMC_node_constraint")
 
 
 class BufferView(Object):
@@ -104,6 +110,7 @@ class Primitive(Object):
     material: Index | None = None
     mode: Literal[0, 1, 2, 3, 4, 5, 6] = 4
     targets: list[dict[str, Index]] = []
+    extras: Any = None  # Some exporters put the mesh's `targetNames` here.
     extensions: Extensions | None = None
 
 
@@ -111,6 +118,7 @@ class Mesh(Object):
     primitives: list[Primitive]
     weights: list[float] = []
     extras: Any = None  # By custom it holds `targetNames`.
+    name: Any = ""
 
 
 class Node(Object):
@@ -123,10 +131,11 @@ class Node(Object):
     scale: Triple = (1.0, 1.0, 1.0)
     weights: list[float] | None = None
     name: Any = ""  # A name of another type is no reason to refuse.
+    extensions: Extensions | None = None
 
 
-def name_of(node: Node) -> str:
-    return node.name if isinstance(node.name, str) else ""
+def name_of(named: Node | Mesh) -> str:
+    return named.name if isinstance(named.name, str) else ""
 
 
 class Skin(Object):
