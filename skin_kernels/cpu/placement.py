@@ -13,10 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skin_kernels.cpu.jit.flow import loop, when
-from skin_kernels.cpu.jit.functions import call
+from skin_kernels.cpu.jit.functions import call_library
 from skin_kernels.cpu.jit.memory import Array
-from skin_kernels.cpu.jit.values import Value
-from skin_kernels.replay.call_list import address_of
+from skin_kernels.cpu.jit.values import Operand, Value
 
 _MOST_CORES = 8192  # Linux's own limit.
 _SET_BYTES = _MOST_CORES // 8
@@ -26,8 +25,13 @@ _UNSETTLED = -1
 def new_placement() -> NDArray[np.int64]:
     """The core that the helpers keep away from, then room for a set of cores."""
     placement = np.zeros(1 + _SET_BYTES // 8, np.int64)
-    placement[0] = _UNSETTLED
+    unsettle(placement)
     return placement
+
+
+def unsettle(placement: NDArray[np.int64]) -> None:
+    """Make the next step place all helpers anew."""
+    placement[0] = _UNSETTLED
 
 
 def keep_away_from_caller(placement: Value, threads: Iterable[Value]) -> None:
@@ -35,14 +39,14 @@ def keep_away_from_caller(placement: Value, threads: Iterable[Value]) -> None:
         core, settled, cores = _parts(placement)
         with when(core.differs(settled[0]) & (core > -1)):
             settled[0] = core
-            call(_libc("sched_getaffinity"), 0, _SET_BYTES, cores.address)
+            _libc("sched_getaffinity", 0, _SET_BYTES, cores.address)
             cores[core // 8] &= (1 << core % 8) ^ -1
             for thread in threads:
-                call(_libc("pthread_setaffinity_np"), thread, _SET_BYTES, cores.address)
+                _libc("pthread_setaffinity_np", thread, _SET_BYTES, cores.address)
 
 
 def lend_callers_core(placement: Value, thread: Value) -> None:
-    """For a helper that queues behind another program while the caller's core waits for it."""
+    """Move a helper that queues behind another program to the caller's core, which only waits for it."""
     if sys.platform == "linux":
         core, settled, cores = _parts(placement)
         with when(core > -1):
@@ -50,13 +54,13 @@ def lend_callers_core(placement: Value, thread: Value) -> None:
             for byte in loop(0, _SET_BYTES):
                 cores[byte] = 0
             cores[core // 8] = 1 << core % 8
-            call(_libc("pthread_setaffinity_np"), thread, _SET_BYTES, cores.address)
+            _libc("pthread_setaffinity_np", thread, _SET_BYTES, cores.address)
 
 
 def _parts(placement: Value) -> tuple[Value, Array, Array]:
     words = Array(placement, np.int64)
-    return call(_libc("sched_getcpu")), words, Array((words + 1).address, np.uint8)
+    return _libc("sched_getcpu"), words, Array((words + 1).address, np.uint8)
 
 
-def _libc(name: str) -> int:
-    return address_of(ctypes.CDLL(None)[name])
+def _libc(name: str, *words: Operand) -> Value:
+    return call_library(ctypes.CDLL(None), name, *words)

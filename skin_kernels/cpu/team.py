@@ -1,4 +1,4 @@
-"""Threads that share each step, woken and joined by compiled code.
+"""The process's one team of helper threads, woken and joined by compiled code.
 
 They are our own, not OpenMP's: they sleep between steps, and the caller works too and never waits for a helper
 that has not begun. Threads and locks come from Python's C library, which has them on every system and needs no
@@ -7,39 +7,34 @@ interpreter for them.
 
 import ctypes
 import os
+import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skin_kernels.arrays import aligned_zeros
-from skin_kernels.cpu.compiled import STEP_ARGUMENTS
-from skin_kernels.cpu.jit.flow import Variable, as_long_as, loop, when
-from skin_kernels.cpu.jit.functions import call, compiled
+from skin_kernels.cpu.jit.flow import Variable, as_long_as, either, loop, when
+from skin_kernels.cpu.jit.functions import call, call_library, compiled
 from skin_kernels.cpu.jit.memory import Array, Struct, fields
-from skin_kernels.cpu.jit.values import Operand, Value
-from skin_kernels.cpu.placement import keep_away_from_caller, lend_callers_core, new_placement
+from skin_kernels.cpu.jit.values import Operand, Value, minimum
+from skin_kernels.cpu.placement import keep_away_from_caller, lend_callers_core, new_placement, unsettle
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.replay.call_list import address_of
 
+MAX_THREADS = 1024
 PATIENCE_MICROSECONDS = 200  # A helper that takes longer over its last task has lost its core.
 SPINS = 1000  # Tries before the caller sleeps. They last about as long as a task, and waking takes longer.
 _FOREVER = -1
 _NO_ORDER, _WORK, _STOP = range(3)
 _ORDER, _IS_SIGNALLED = range(2)  # The words of a helper's mailbox.
+_HELPER_COUNT, _IS_BUSY, _FUNCTION, _STATE, _ARGUMENT = range(5)  # The words of the team's status.
 _NO_THREAD = ctypes.c_ulong(-1).value
 
 
 class _Plan(NamedTuple):
-    work: Any
-    own_share: Any
-    arguments: Any  # Of the step under way, after the state.
-    counters: Any
-    counter_words: Any
-    helper_count: Any  # An array of one, which falls to 0 when the helpers are gone.
+    status: Any
     helpers: Any  # Their addresses.
     threads: Any
     placement: Any
@@ -49,59 +44,61 @@ class _Plan(NamedTuple):
 
 class _Helper(NamedTuple):
     plan: Any
-    share: Any
+    number: Any  # The caller is thread 0.
     mailbox: Any
     wake: Any  # Locks that are held at rest. Releasing one lets the other side go on.
     done: Any
 
 
 class Team:
-    """`function` is a step that calls the step `work` with each of `shares` as its state, a thread for each.
+    """Helper threads that end when the last holder lets go of them.
 
-    `work` must do whatever the other threads have not taken. `counters` are zeroed before each step.
+    `function(state, threads, work, a, b)` calls `work(a, b, thread)` on up to that many threads. `work` must do
+    whatever the other threads have not taken: a caller that finds the team busy with another's step works alone.
     """
 
-    def __init__(self, work: int, shares: Sequence[Struct], counters: NDArray[np.int64]) -> None:
-        self.function, serve, dismiss = _functions()
-        addresses, threads = np.zeros((2, len(shares) - 1), np.uint64)
-        self._helper_count = np.zeros(1, np.int64)
+    def __init__(self) -> None:
+        self.function, self._serve, dismiss = _functions()
+        self._status = aligned_zeros((_ARGUMENT + 1,), np.int64)
+        helpers, threads = np.zeros((2, MAX_THREADS), np.uint64)
         self._plan = Struct(
-            _Plan(
-                work=work,
-                own_share=shares[0],
-                arguments=aligned_zeros((STEP_ARGUMENTS,), np.int64),
-                counters=counters,
-                counter_words=counters.size,
-                helper_count=self._helper_count,
-                helpers=addresses,
-                threads=threads,
-                placement=new_placement(),
-                spins=SPINS,
-                patience=PATIENCE_MICROSECONDS,
-            )
+            _Plan(self._status, helpers, threads, new_placement(), SPINS, PATIENCE_MICROSECONDS)
         )
         self.state = self._plan.address
-        helpers: list[Struct] = []
-        self.close = weakref.finalize(self, _close, dismiss, self._plan, helpers)
-        _TEAMS.add(self)
-        start = _python("start_new_thread", ctypes.c_ulong, arguments=2)
-        for number, share in enumerate(shares[1:]):
-            mailbox = aligned_zeros((2,), np.int64)
-            helpers.append(Struct(_Helper(self._plan, share, mailbox, _held_lock(), _held_lock())))
-            addresses[number] = helpers[-1].address
-            threads[number] = start(serve, helpers[-1].address)
-            if threads[number] == _NO_THREAD:
-                self.close()
-                raise KernelUnavailable(f"the system refuses {len(shares)} threads; ask for fewer")
-            self._helper_count[0] += 1
+        self._helpers: list[Struct] = []
+        weakref.finalize(self, _close, dismiss, self._plan, self._helpers)
 
     @property
     def threads(self) -> int:
-        return 1 + int(self._helper_count[0])
+        return 1 + int(self._status[_HELPER_COUNT])
+
+    def _grow_to(self, threads: int) -> None:
+        plan, start = self._plan.values, _python("start_new_thread", ctypes.c_ulong, arguments=2)
+        for number in range(self.threads, threads):
+            mailbox = aligned_zeros((2,), np.int64)
+            helper = Struct(_Helper(self._plan, number, mailbox, _held_lock(), _held_lock()))
+            if (thread := start(self._serve, helper.address)) == _NO_THREAD:
+                raise KernelUnavailable(f"the system refuses {threads} threads; ask for fewer")
+            self._helpers.append(helper)
+            plan.helpers[number - 1], plan.threads[number - 1] = helper.address, thread
+            self._status[_HELPER_COUNT] = number
+            unsettle(plan.placement)
+
+
+_TEAMS: weakref.WeakSet[Team] = weakref.WeakSet()  # It holds one at most.
+_GROWING = threading.Lock()
+
+
+def team_of_at_least(threads: int) -> Team:
+    with _GROWING:
+        team = next(iter(_TEAMS), None) or Team()
+        _TEAMS.add(team)
+        team._grow_to(threads)
+        return team
 
 
 def _close(dismiss: int, plan: Struct, helpers: list[Struct]) -> None:
-    if plan.values.helper_count[0]:
+    if plan.values.status[_HELPER_COUNT]:
         ctypes.CFUNCTYPE(None, ctypes.c_void_p)(dismiss)(plan.address)
         for helper in helpers:
             for lock in (helper.values.wake, helper.values.done):
@@ -109,14 +106,17 @@ def _close(dismiss: int, plan: Struct, helpers: list[Struct]) -> None:
 
 
 def _forget_helpers() -> None:
-    """A forked child has none of them, so there the caller does all the work."""
+    """A forked child has no helpers, so in the kernels that it inherits the caller does all the work."""
     for team in _TEAMS:
-        team._helper_count[0] = 0
+        team._status[_HELPER_COUNT] = 0
+    _TEAMS.clear()
+    _GROWING.release()
 
 
-_TEAMS: weakref.WeakSet[Team] = weakref.WeakSet()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_helpers)
+    os.register_at_fork(
+        before=_GROWING.acquire, after_in_parent=_GROWING.release, after_in_child=_forget_helpers
+    )
 
 
 def _python(name: str, result: Any = None, arguments: int = 0) -> Any:
@@ -131,23 +131,28 @@ def _held_lock() -> int:
 
 @cache
 def _functions() -> tuple[int, int, int]:
-    return compiled(_step, STEP_ARGUMENTS), compiled(_serve, 1), compiled(_dismiss, 1)
+    return compiled(_share, 5), compiled(_serve, 1), compiled(_dismiss, 1)
 
 
-def _step(state: Value, *arguments: Value) -> None:
-    plan = fields(_Plan, state)
-    for place, argument in enumerate(arguments):
-        Array(plan.arguments, np.int64)[place] = argument
-    for word in loop(0, plan.counter_words):
-        Array(plan.counters, np.int64)[word] = 0
-    keep_away_from_caller(plan.placement, (thread for _, thread in _helpers(plan)))
-    for helper, _ in _helpers(plan):
-        _give_order(helper, _WORK)
-    call(plan.work, plan.own_share, *arguments)
-    for helper, thread in _helpers(plan):
-        # Whoever empties the mailbox first has the order: either the helper works, or it is let off.
-        with when(Array(helper.mailbox, np.int64).exchange(_ORDER, _NO_ORDER).equals(_NO_ORDER)):
-            _await(plan, helper, thread)
+def _share(address: Value, threads: Value, work: Value, state: Value, argument: Value) -> None:
+    plan = fields(_Plan, address)
+    status = Array(plan.status, np.int64)
+    with either(status.exchange(_IS_BUSY, 1).equals(0)) as (free, busy):
+        with busy:
+            call(work, state, argument, 0)
+        with free:
+            status[_FUNCTION], status[_STATE], status[_ARGUMENT] = work, state, argument
+            everyone = status[_HELPER_COUNT]
+            wanted = minimum(threads - 1, everyone)
+            keep_away_from_caller(plan.placement, (thread for _, thread in _helpers(plan, everyone)))
+            for helper, _ in _helpers(plan, wanted):
+                _give_order(helper, _WORK)
+            call(work, state, argument, 0)
+            for helper, thread in _helpers(plan, wanted):
+                # Whoever empties the mailbox first has the order: either the helper works, or it is let off.
+                with when(Array(helper.mailbox, np.int64).exchange(_ORDER, _NO_ORDER).equals(_NO_ORDER)):
+                    _await(plan, helper, thread)
+            status.exchange(_IS_BUSY, 0)
 
 
 def _await(plan: _Plan, helper: _Helper, thread: Value) -> None:
@@ -162,29 +167,29 @@ def _await(plan: _Plan, helper: _Helper, thread: Value) -> None:
 
 def _serve(address: Value) -> None:
     helper, order = fields(_Helper, address), Variable(_NO_ORDER)
-    plan, mailbox = fields(_Plan, helper.plan), Array(helper.mailbox, np.int64)
+    status, mailbox = Array(fields(_Plan, helper.plan).status, np.int64), Array(helper.mailbox, np.int64)
     for _ in as_long_as(lambda: order.get().differs(_STOP)):
         _acquire(helper.wake, _FOREVER)
         mailbox.exchange(_IS_SIGNALLED, 0)
         order.set(mailbox.exchange(_ORDER, _NO_ORDER))
         with when(order.get().equals(_WORK)):
-            arguments = Array(plan.arguments, np.int64)
-            call(plan.work, helper.share, *(arguments[place] for place in range(STEP_ARGUMENTS - 1)))
+            call(status[_FUNCTION], status[_STATE], status[_ARGUMENT], helper.number)
         with when(order.get().differs(_NO_ORDER)):
             _release(helper.done)
 
 
-def _dismiss(state: Value) -> None:
-    plan = fields(_Plan, state)
-    for helper, _ in _helpers(plan):
+def _dismiss(address: Value) -> None:
+    plan = fields(_Plan, address)
+    status = Array(plan.status, np.int64)
+    for helper, _ in _helpers(plan, status[_HELPER_COUNT]):
         _give_order(helper, _STOP)
         _acquire(helper.done, _FOREVER)
-    Array(plan.helper_count, np.int64)[0] = 0
+    status[_HELPER_COUNT] = 0
 
 
-def _helpers(plan: _Plan) -> Iterator[tuple[_Helper, Value]]:
-    """A loop over the helpers and their threads."""
-    for number in loop(0, Array(plan.helper_count, np.int64)[0]):
+def _helpers(plan: _Plan, count: Value) -> Iterator[tuple[_Helper, Value]]:
+    """A loop over the first helpers and their threads."""
+    for number in loop(0, count):
         yield fields(_Helper, Array(plan.helpers, np.int64)[number]), Array(plan.threads, np.int64)[number]
 
 
@@ -196,9 +201,9 @@ def _give_order(helper: _Helper, order: int) -> None:
 
 
 def _acquire(lock: Value, microseconds: Operand) -> Value:
-    """1 if it was acquired in that time, else 0."""
-    return call(address_of(_python("acquire_lock_timed")), lock, microseconds, 0)
+    """Take a lock. The result is 1 if that took no longer than `microseconds`, else 0."""
+    return call_library(ctypes.pythonapi, "PyThread_acquire_lock_timed", lock, microseconds, 0)
 
 
 def _release(lock: Value) -> None:
-    call(address_of(_python("release_lock")), lock)
+    call_library(ctypes.pythonapi, "PyThread_release_lock", lock)

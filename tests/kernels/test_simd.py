@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import platform
 import subprocess
 import sys
 
@@ -10,11 +9,12 @@ import numpy as np
 import pytest
 
 from skin_kernels import create
-from skin_kernels.cpu.simd import kernel as simd
-from skin_kernels.cpu.simd import threaded
+from skin_kernels.cpu import isa
+from skin_kernels.cpu.simd import scheduling
 from skin_kernels.cpu.simd.layout import WINDOW, Method
+from skin_kernels.cpu.simd.scheduling import SPAN
 from skin_kernels.cpu.simd.target import LANES
-from skin_kernels.cpu.simd.tasks import SPAN, step_function
+from skin_kernels.cpu.simd.tasks import task_function
 from skin_kernels.features import Feature, joined, parse_features
 from tests.conftest import ROOT
 from tests.kernels.checks import assert_recorded_step_is_right, assert_right_in_two_poses
@@ -40,11 +40,7 @@ COMBINATIONS = sorted(
         for chosen in itertools.combinations(set(Feature) - {Feature.MOTION}, count)
     }
 )
-BUILDS = {"16 lanes on any processor": (16, {})}
-if platform.machine() in ("x86_64", "AMD64"):
-    BUILDS["SSE"] = 4, {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": "+sse2"}
-if LANES >= 8:
-    BUILDS["AVX2"] = 8, {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+OTHER_SETS = [name for name in isa.supported() if name != isa.current()]
 
 
 @pytest.mark.parametrize("method", list(Method))
@@ -62,14 +58,11 @@ class TestEveryMethod:
 
     @pytest.mark.parametrize("job", WIDE_JOBS)
     def test_stores_past_the_cache_on_several_threads(self, method, job, monkeypatch):
-        monkeypatch.setattr(simd, "CACHED_BYTES", 0)
-        monkeypatch.setattr(simd, "NEAR_BYTES", 0)
-        monkeypatch.setattr(threaded, "VERTICES_PER_THREAD", 1)
+        monkeypatch.setattr(scheduling, "CACHED_BYTES", 0)
+        monkeypatch.setattr(scheduling, "NEAR_BYTES", 0)
         for vertices, instances in ((2 * SPAN + 5, 2), (SPAN, 3), (37, 700)):
             mesh = dressed(random_mesh(vertices))
-            with create(
-                "simd-threads", mesh, 19, instances, features=job, method=method, threads=3
-            ) as kernel:
+            with create("simd-threads", mesh, 19, instances, features=job, method=method, team=3) as kernel:
                 assert_recorded_step_is_right(kernel)
 
 
@@ -84,16 +77,15 @@ class TestTheChoiceOfMethod:
         assert create("simd", mesh, 48).choices_made().method == "sorted-blocks"
 
 
-@pytest.mark.parametrize("build", BUILDS)
+@pytest.mark.parametrize("build", OTHER_SETS + ([] if LANES == 16 else ["16 lanes"]))
 def test_every_method_in_another_build(build):
-    lanes, environment = BUILDS[build]
-    choose = f"assert target.LANES == {lanes}" if environment else f"target.LANES = {lanes}"
+    if build in OTHER_SETS:
+        choose, environment = f"assert isa.current() == {build!r}", isa.environment_for(build)
+    else:
+        choose, environment = "isa.lanes = lambda: 16", {}
     tests = [f"tests/kernels/test_simd.py::{name}" for name in ("TestEveryMethod", "TestTheChoiceOfMethod")]
     arguments = ["-q", "-p", "no:cacheprovider", *tests, "tests/harness/posing/test_posers.py"]
-    script = (
-        f"from skin_kernels.cpu.simd import target; {choose}; "
-        f"import pytest; raise SystemExit(pytest.main({arguments}))"
-    )
+    script = f"from skin_kernels.cpu import isa; {choose}; import pytest; raise SystemExit(pytest.main({arguments}))"
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT, env=os.environ | environment, capture_output=True, text=True
     )
@@ -107,13 +99,15 @@ def test_every_combination_of_features(job, method):
 
 
 def test_a_job_compiles_only_its_own_code_and_only_once():
-    step_function.cache_clear()
+    task_function.cache_clear()
     for vertices in (50, 700):
         create("simd", dressed(random_mesh(vertices)), 19, method="blocks")
-    assert step_function.cache_info().currsize == 1
+    assert task_function.cache_info().currsize == 1
 
 
-@pytest.mark.parametrize("options", [{"method": "magic"}, {"threads": 0}, {"threads": 1.5}])
+@pytest.mark.parametrize(
+    "options", [{"method": "magic"}, {"threads": 0}, {"threads": 1.5}, {"team": 0}, {"team": 3, "threads": 2}]
+)
 def test_bad_options_are_refused(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         create("simd-threads", random_mesh(5), 19, **options)

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -12,8 +14,7 @@ import pytest
 from skin_kernels import create
 from skin_kernels.accuracy import TOLERANCE
 from skin_kernels.cpu import team
-from skin_kernels.cpu.simd import threaded
-from skin_kernels.cpu.simd.tasks import SPAN
+from skin_kernels.cpu.simd.scheduling import SPAN
 from tests.conftest import ROOT
 from tests.kernels.meshes import random_mesh, random_palettes
 
@@ -45,7 +46,7 @@ def test_the_work_decides_how_many_threads():
 
 @pytest.mark.parametrize("is_patient", [True, False])
 def test_every_step_is_complete_on_return(is_patient, monkeypatch):
-    monkeypatch.setattr(threaded, "VERTICES_PER_THREAD", 1)
+    monkeypatch.setattr(team, "_TEAMS", weakref.WeakSet())
     if not is_patient:
         monkeypatch.setattr(team, "PATIENCE_MICROSECONDS", 0)
         monkeypatch.setattr(team, "SPINS", 0)
@@ -54,7 +55,7 @@ def test_every_step_is_complete_on_return(is_patient, monkeypatch):
         [random_palettes(19, 6, seed=seed) for seed in range(3)],
     )
     cores = os.sched_getaffinity(0) if sys.platform == "linux" else None
-    with create("simd", mesh, 19, 6) as alone, create("simd-threads", mesh, 19, 6, threads=4) as shared:
+    with create("simd", mesh, 19, 6) as alone, create("simd-threads", mesh, 19, 6, team=4) as shared:
         wanted = []
         for palettes in poses:
             alone.skin(palettes)
@@ -66,7 +67,8 @@ def test_every_step_is_complete_on_return(is_patient, monkeypatch):
 
 
 @pytest.mark.parametrize("is_closed", [True, False])
-def test_helpers_end_with_their_kernel(is_closed):
+def test_helpers_end_with_their_kernel(is_closed, monkeypatch):
+    monkeypatch.setattr(team, "_TEAMS", weakref.WeakSet())  # Another test's kernel may hold the team.
     four_threads().close()  # Whatever threads the libraries start are now there.
     before = thread_ids()
     kernel = four_threads()
@@ -81,6 +83,32 @@ def test_helpers_end_with_their_kernel(is_closed):
     while helpers & thread_ids() and time.monotonic() < deadline:
         time.sleep(0.01)
     assert not helpers & thread_ids()
+
+
+def test_kernels_share_one_team(monkeypatch):
+    monkeypatch.setattr(team, "_TEAMS", weakref.WeakSet())
+    four_threads().close()
+    before = thread_ids()
+    kernels = [create("simd-threads", random_mesh(SPAN), 19, team=count) for count in (2, 4, 3, 4)]
+    assert len(thread_ids() - before) == 3
+    assert [kernel.choices_made().threads for kernel in kernels] == [2, 4, 3, 4]
+
+
+def test_callers_on_several_threads_each_get_their_own_result():
+    mesh = random_mesh(SPAN, layout="coherent")
+
+    def steps_are_right(seed):
+        poses = [random_palettes(19, 4, seed=seed + turn) for turn in range(2)]
+        with create("simd", mesh, 19, 4) as alone, create("simd-threads", mesh, 19, 4, team=2) as shared:
+            for step in range(200):
+                alone.skin(poses[step % 2])
+                shared.skin(poses[step % 2])
+                if not all(map(np.array_equal, shared.read(), alone.read())):
+                    return False
+        return True
+
+    with ThreadPoolExecutor(3) as callers:
+        assert all(callers.map(steps_are_right, (10, 20, 30)))
 
 
 def test_a_program_that_never_closes_still_exits():

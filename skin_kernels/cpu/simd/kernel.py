@@ -1,74 +1,73 @@
-"""The tuned path on one thread."""
+"""The kernels `simd` and `simd-threads`."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from skin_kernels.arrays import aligned_zeros
+from skin_kernels.arrays import checked_count
+from skin_kernels.cpu import isa
 from skin_kernels.cpu.compiled import CompiledKernel
+from skin_kernels.cpu.cores import available_threads
 from skin_kernels.cpu.jit.memory import Struct
 from skin_kernels.cpu.simd.layout import Method, Variant
 from skin_kernels.cpu.simd.packing import cheapest_method, pack
-from skin_kernels.cpu.simd.tasks import COUNTER_STRIDE, Share, new_scratch, step_function
+from skin_kernels.cpu.simd.scheduling import Member, Pool
+from skin_kernels.cpu.team import MAX_THREADS
 from skin_kernels.kernel import Choices
-from skin_kernels.mesh import Mesh
 
-NEAR_BYTES = 2**21  # A larger mesh is in no core's own cache, so it is prefetched.
-# A step that touches more than this evicts its own output, which is therefore stored past the cache.
-CACHED_BYTES = 32 * 2**20
+VERTICES_PER_THREAD = 60_000  # With less work than this each, waking a thread costs more than it saves.
+
+
+@dataclass(frozen=True)
+class _ThreadCount:
+    most: int = 1
+    exact: int = 0  # With none, the work decides.
 
 
 class SimdKernel(CompiledKernel):
-    """`method` is one of blocks, sorted-blocks and per-vertex. By default the mesh's structure decides."""
+    """The tuned kernel on one thread. By default the mesh's structure decides the `method`."""
 
-    def __init__(
-        self,
-        mesh: Mesh,
-        bones: int,
-        instances: int,
-        features: Iterable[str] = (),
-        *,
-        method: str | None = None,
-    ) -> None:
-        super().__init__(mesh, bones, instances, features)
-        if method is not None and method not in list(Method):
-            raise ValueError(f"method must be one of {', '.join(Method)}, not {method!r}")
-        chosen = cheapest_method(self.mesh) if method is None else Method(method)
-        self._variant = Variant.of(self._skinning_job, chosen)
-        layout = pack(self.mesh, self._variant)
-        self._layout = Struct(layout)
-        self._mesh_bytes = sum(array.nbytes for array in layout if isinstance(array, np.ndarray))
-        (self._whole_step,) = self._shares(1)
-        self._enter_at(step_function(self._variant), self._whole_step.address)
+    _thread_count = _ThreadCount()
+
+    def _set_up_kernel(self, *, method: str | None = None) -> None:
+        variant = Variant.of(self.job, cheapest_method(self.mesh) if method is None else Method(method))
+        layout = pack(self.mesh, variant)
+        mesh_bytes = sum(array.nbytes for array in layout if isinstance(array, np.ndarray))
+        self._member = Member(self.job, variant, Struct(layout), mesh_bytes)
+        self._pool = pool_of([self])
+        self._enter_at(*self._pool.kernel_entry)
 
     def bytes_moved(self) -> int:
-        """A crowd reads the mesh once, since all instances take each span while it is in cache.
-
-        Morph targets are not counted, since the pose decides which are read.
-        """
-        job = self._skinning_job
-        each = job.vertices * job.output_bytes_per_vertex + job.pose_bytes_per_instance
-        return self._mesh_bytes + job.instances * each
+        return self._member.bytes_moved
 
     def choices_made(self) -> Choices:
-        return Choices(self._variant.method.value)
+        return Choices(self._member.variant.method.value, self._pool.threads, isa.current())
 
-    def _shares(self, threads: int) -> list[Struct]:
-        job, counters = self._skinning_job, aligned_zeros((threads, COUNTER_STRIDE), np.int64)
-        return [
-            Struct(
-                Share(
-                    layout=self._layout,
-                    scratch=Struct(new_scratch(self._variant, job.bones)),
-                    vertices=job.vertices,
-                    bones=job.bones,
-                    targets=job.targets,
-                    prefetches=self._mesh_bytes > NEAR_BYTES,
-                    bypasses_cache=self.bytes_moved() > CACHED_BYTES,
-                    thread=thread,
-                    threads=threads,
-                    counters=counters,
-                )
-            )
-            for thread in range(threads)
-        ]
+    def close(self) -> None:
+        self._pool.leave_team()
+        super().close()
+
+
+class ThreadedSimdKernel(SimdKernel):
+    """The tuned kernel on several threads.
+
+    `threads` is the most that a step may use: by default, every core open to this process. Up to that, the work
+    decides, unless `team` gives the exact count. No step uses more threads than it has tasks.
+    """
+
+    def _set_up_kernel(
+        self, *, method: str | None = None, threads: int | None = None, team: int | None = None
+    ) -> None:
+        most = available_threads() if threads is None else checked_count("threads", threads, MAX_THREADS)
+        exact = 0 if team is None else checked_count("team", team, threads or MAX_THREADS)
+        self._thread_count = _ThreadCount(most, exact)
+        super()._set_up_kernel(method=method)
+
+
+def pool_of(kernels: Sequence[SimdKernel]) -> Pool:
+    """One pool for these kernels' steps, with their largest `team`, or else as many threads as their work merits."""
+    counts = [kernel._thread_count for kernel in kernels]
+    vertices = sum(kernel.job.vertices * kernel.instances for kernel in kernels)
+    merited = min(max(count.most for count in counts), max(vertices // VERTICES_PER_THREAD, 1))
+    return Pool([kernel._member for kernel in kernels], max(count.exact for count in counts) or merited)
