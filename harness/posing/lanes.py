@@ -1,181 +1,155 @@
-"""Both pose methods as vector code, with one character in each lane. `posers` lays out their data."""
+"""Both pose methods as vector code, with one character in each lane. `posers` lays out their data.
 
-from typing import TypeAlias
+Each is a function of a struct of tables, and of every character's phase: its time from 0 to 1 over the clip.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from harness.posing.vector import (
-    Row,
-    Vector,
-    copysign,
-    gather_rows,
-    load,
-    load_index,
-    load_scalar,
-    minimum,
-    scatter_rows,
-    splat,
-    store,
-)
-from harness.posing.vector_compiling import entry_point, inlined
-from skin_kernels.arrays import Floats, Indices
+from skin_kernels.cpu.jit.flow import Variable, as_long_as, choose, loop
+from skin_kernels.cpu.jit.memory import Array, fields
+from skin_kernels.cpu.jit.values import Value, flip_signs, minimum, splat
+from skin_kernels.cpu.simd.layout import BONE_FLOATS
+from skin_kernels.cpu.simd.rows import Rows, dot, gather_rows, load_rows, scatter_rows, store_rows
 from skin_kernels.cpu.simd.target import LANES
 
-Matrix: TypeAlias = tuple[Row, Row, Row]
 FRAME_FLOATS = 8  # A bone in a baked frame: its offset, a spare, its rotation.
 KEY_FLOATS = 12  # A node's key: translation and time; rotation; scale and the angle to the next rotation.
+_TIME = 3  # Its place in a key.
 
 
-@entry_point
-def pose_two_frame(
-    frames: Floats, places: Floats, offsets: Indices, shares: Floats, palettes: Floats
-) -> None:
-    """`places` counts frames from the start. `offsets` and `shares` are scratch, a lane each."""
-    count, bones, _ = frames.shape
-    for first in range(0, len(places), LANES):
-        for lane in range(LANES):
-            before = min(int(places[first + lane]), count - 2)
-            offsets[lane], shares[lane] = before * bones * FRAME_FLOATS, places[first + lane] - before
-        t = load(shares, 0)
-        for bone in range(bones):
-            a, b = bone * FRAME_FLOATS, (bone + bones) * FRAME_FLOATS
-            offset = _mix(gather_rows(frames, offsets, 0, a), 1 - t, gather_rows(frames, offsets, 0, b), t)
-            p, q = gather_rows(frames, offsets, 0, a + 4), gather_rows(frames, offsets, 0, b + 4)
-            rotation = _mix(p, 1 - t, q, copysign(t, _dot(p, q)))
-            one = splat(1)
-            _write(palettes, first, bone, _compose(offset, rotation, (one, one, one, one)))
+class FrameTables(NamedTuple):
+    frames: Any  # (frames, bones, FRAME_FLOATS)
+    intervals: Any
+    bones: Any
+    instances: Any
+    offsets: Any  # Scratch, a word for each lane.
+    palettes: Any
 
 
-@entry_point
-def pose_hierarchy(
-    keys: Floats,
-    buckets: Indices,
-    first_buckets: Indices,
-    parents: NDArray[np.int32],
-    bone_nodes: NDArray[np.int32],
-    inverse_binds: Floats,
-    phases: Floats,
-    offsets: Indices,
-    worlds: Floats,
-    palettes: Floats,
-) -> None:
-    """`phases` run from 0 to 1 over the clip, as the keys' times do. `offsets` and `worlds` are scratch."""
-    for first in range(0, len(phases), LANES):
-        now = load(phases, first)
-        for node in range(len(parents)):
-            # A table of even steps in time gives a key at or just before the one wanted.
-            table = load_index(first_buckets, node)
-            steps = np.float32(load_index(first_buckets, node + 1) - table - 1)
-            for lane in range(LANES):
-                phase = load_scalar(phases, first + lane)
-                key = load_index(buckets, table + int(phase * steps))
-                while load_scalar(keys, key + KEY_FLOATS + 3) <= phase:
-                    key += KEY_FLOATS
-                offsets[lane] = key
-            matrix = _sample(keys, offsets, now)
-            if parents[node] >= 0:
-                matrix = _concatenate(_load_matrix(worlds, parents[node]), matrix)
-            for row in range(3):
-                for column in range(4):
-                    store(worlds, (12 * node + 4 * row + column) * LANES, matrix[row][column])
-        for bone in range(len(bone_nodes)):
-            at = 12 * bone
-            bind = (
-                _splat_row(inverse_binds, at),
-                _splat_row(inverse_binds, at + 4),
-                _splat_row(inverse_binds, at + 8),
-            )
-            _write(palettes, first, bone, _concatenate(_load_matrix(worlds, bone_nodes[bone]), bind))
+class KeyTables(NamedTuple):
+    keys: Any
+    buckets: Any  # For even steps in time, the offset of a key at or just before that time.
+    first_buckets: Any  # Of each node.
+    nodes: Any
+    parents: Any  # Counted from 1, with 0 for none.
+    bones: Any
+    bone_nodes: Any
+    inverse_binds: Any
+    instances: Any
+    offsets: Any  # Scratch, a word for each lane.
+    worlds: Any  # Scratch: (nodes, BONE_FLOATS, LANES)
+    palettes: Any
 
 
-@inlined
-def _sample(keys: Floats, offsets: Indices, now: Vector) -> Matrix:
-    before, after = gather_rows(keys, offsets, 0, 0), gather_rows(keys, offsets, 0, KEY_FLOATS)
-    t = minimum((now - before[3]) / (after[3] - before[3]), 1)
-    s = 1 - t
-    scale = gather_rows(keys, offsets, 0, 8)
-    # Slerp's weights are sin(t * angle) / sin(angle). `_compose` normalises, so the divisor can go.
-    p, q, angle = gather_rows(keys, offsets, 0, 4), gather_rows(keys, offsets, 0, KEY_FLOATS + 4), scale[3]
-    rotation = _mix(p, s * _sinc(s * angle), q, t * _sinc(t * angle))
-    return _compose(
-        _mix(before, s, after, t), rotation, _mix(scale, s, gather_rows(keys, offsets, 0, KEY_FLOATS + 8), t)
+def pose_two_frame(address: Value, phases: Value) -> None:
+    tables = fields(FrameTables, address)
+    scratch, frame_floats = Array(tables.offsets, np.uint32), tables.bones * FRAME_FLOATS
+    for first in loop(0, tables.instances, LANES):
+        intervals = tables.intervals.to_floats()
+        places = Array(phases).vector(first, LANES) * intervals
+        before = minimum(places, intervals - 1).to_integers()
+        t, scratch[0] = places - before.to_floats(), before
+        offsets = [scratch[lane] * frame_floats for lane in range(LANES)]
+        for bone in loop(0, tables.bones):
+            a = Array(tables.frames) + bone * FRAME_FLOATS
+            b = a + frame_floats
+            translation = _mix(gather_rows(a, offsets), 1 - t, gather_rows(b, offsets), t)
+            p, q = gather_rows(a + 4, offsets), gather_rows(b + 4, offsets)
+            rotation = _mix(p, 1 - t, q, flip_signs(t, dot(p, q)))
+            _write(tables, first, bone, _compose(translation, rotation, [splat(1.0, LANES)] * 3))
+
+
+def pose_hierarchy(address: Value, phases: Value) -> None:
+    tables = fields(KeyTables, address)
+    for first in loop(0, tables.instances, LANES):
+        for node in loop(0, tables.nodes):
+            _pose_node(tables, node, Array(phases) + first)
+        for bone in loop(0, tables.bones):
+            world = load_rows(_world_of(tables, Array(tables.bone_nodes, np.uint32)[bone]), BONE_FLOATS)
+            bind = Array(tables.inverse_binds) + bone * BONE_FLOATS
+            _write(tables, first, bone, _concatenate(world, [bind[entry] for entry in range(BONE_FLOATS)]))
+
+
+def _pose_node(tables: KeyTables, node: Value, phases: Array) -> None:
+    local = _sample(Array(tables.keys), _keys_before(tables, node, phases), phases.vector(0, LANES))
+    parent = Array(tables.parents, np.uint32)[node]
+    world = choose(
+        parent > 0,
+        lambda: _concatenate(load_rows(_world_of(tables, parent - 1), BONE_FLOATS), local),
+        lambda: local,
     )
+    store_rows(_world_of(tables, node), world)
 
 
-@inlined
-def _sinc(x: Vector) -> Vector:
+def _world_of(tables: KeyTables, node: Value) -> Array:
+    return Array(tables.worlds) + node * (BONE_FLOATS * LANES)
+
+
+def _keys_before(tables: KeyTables, node: Value, phases: Array) -> list[Value]:
+    """The offset of each lane's last key that is no later than its phase."""
+    first_buckets, offsets = Array(tables.first_buckets, np.uint32), Array(tables.offsets, np.uint32)
+    buckets = Array(tables.buckets, np.uint32) + first_buckets[node]
+    steps = (first_buckets[node + 1] - first_buckets[node] - 1).to_floats()
+    offsets[0] = (phases.vector(0, LANES) * steps).to_integers()
+    for lane in loop(0, LANES):
+        offsets[lane] = _walked_on(Array(tables.keys), buckets[offsets[lane]], phases[lane])
+    return [offsets[lane] for lane in range(LANES)]
+
+
+def _walked_on(keys: Array, start: Value, phase: Value) -> Value:
+    key = Variable(start)
+    for _ in as_long_as(lambda: keys[key.get() + KEY_FLOATS + _TIME] <= phase):
+        key.set(key.get() + KEY_FLOATS)
+    return key.get()
+
+
+def _sample(keys: Array, offsets: Rows, now: Value) -> Rows:
+    before, after = gather_rows(keys, offsets), gather_rows(keys + KEY_FLOATS, offsets)
+    t = minimum((now - before[_TIME]) / (after[_TIME] - before[_TIME]), 1)
+    s = 1 - t
+    *scale, angle = gather_rows(keys + 8, offsets)
+    # Slerp's weights are sin(t * angle) / sin(angle). `_compose` normalises, so the divisor can go.
+    p, q = gather_rows(keys + 4, offsets), gather_rows(keys + KEY_FLOATS + 4, offsets)
+    rotation = _mix(p, s * _sinc(s * angle), q, t * _sinc(t * angle))
+    next_scale = gather_rows(keys + KEY_FLOATS + 8, offsets)[:3]
+    return _compose(_mix(before, s, after, t), rotation, _mix(scale, s, next_scale, t))
+
+
+def _sinc(x: Value) -> Value:
     """sin(x) / x by its series, to float32's precision up to a quarter turn."""
     u = x * x
     return 1 + u * (-1 / 6 + u * (1 / 120 + u * (-1 / 5040 + u * (1 / 362880 - u * (1 / 39916800)))))
 
 
-@inlined
-def _mix(a: Row, s: Vector, b: Row, t: Vector) -> Row:
-    return a[0] * s + b[0] * t, a[1] * s + b[1] * t, a[2] * s + b[2] * t, a[3] * s + b[3] * t
+def _mix(a: Rows, s: Value, b: Rows, t: Value) -> Rows:
+    return [left * s + right * t for left, right in zip(a, b, strict=True)]
 
 
-@inlined
-def _dot(a: Row, b: Row) -> Vector:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
-
-
-@inlined
-def _compose(translation: Row, rotation: Row, scale: Row) -> Matrix:
-    """T * R * S, from a quaternion of any length."""
-    x, y, z, w = rotation
-    sx, sy, sz, _ = scale
-    two = 2 / _dot(rotation, rotation)
+def _compose(translation: Rows, rotation: Rows, scale: Rows) -> Rows:
+    """The 12 entries of T * R * S, from a quaternion of any length."""
+    (x, y, z, w), (sx, sy, sz) = rotation, scale
+    two = 2 / dot(rotation, rotation)
     x2, y2, z2 = x * two, y * two, z * two
-    return (
-        ((1 - y * y2 - z * z2) * sx, (x * y2 - w * z2) * sy, (x * z2 + w * y2) * sz, translation[0]),
-        ((x * y2 + w * z2) * sx, (1 - x * x2 - z * z2) * sy, (y * z2 - w * x2) * sz, translation[1]),
-        ((x * z2 - w * y2) * sx, (y * z2 + w * x2) * sy, (1 - x * x2 - y * y2) * sz, translation[2]),
-    )
+    return [
+        *((1 - y * y2 - z * z2) * sx, (x * y2 - w * z2) * sy, (x * z2 + w * y2) * sz, translation[0]),
+        *((x * y2 + w * z2) * sx, (1 - x * x2 - z * z2) * sy, (y * z2 - w * x2) * sz, translation[1]),
+        *((x * z2 - w * y2) * sx, (y * z2 + w * x2) * sy, (1 - x * x2 - y * y2) * sz, translation[2]),
+    ]
 
 
-@inlined
-def _concatenate(outer: Matrix, inner: Matrix) -> Matrix:
-    return _times(outer[0], inner), _times(outer[1], inner), _times(outer[2], inner)
+def _concatenate(outer: Rows, inner: Sequence[Value]) -> Rows:
+    return [
+        dot(outer[line : line + 3], inner[column::4], outer[line + 3] if column == 3 else None)
+        for line in (0, 4, 8)
+        for column in range(4)
+    ]
 
 
-@inlined
-def _times(row: Row, matrix: Matrix) -> Row:
-    (x, y, z, w), (a, b, c) = row, matrix
-    return (
-        x * a[0] + y * b[0] + z * c[0],
-        x * a[1] + y * b[1] + z * c[1],
-        x * a[2] + y * b[2] + z * c[2],
-        w + x * a[3] + y * b[3] + z * c[3],
-    )
-
-
-@inlined
-def _load_matrix(worlds: Floats, node: int) -> Matrix:
-    return _load_row(worlds, 12 * node), _load_row(worlds, 12 * node + 4), _load_row(worlds, 12 * node + 8)
-
-
-@inlined
-def _load_row(worlds: Floats, element: int) -> Row:
-    at = element * LANES
-    return (
-        load(worlds, at),
-        load(worlds, at + LANES),
-        load(worlds, at + 2 * LANES),
-        load(worlds, at + 3 * LANES),
-    )
-
-
-@inlined
-def _splat_row(values: Floats, at: int) -> Row:
-    x, y = splat(load_scalar(values, at)), splat(load_scalar(values, at + 1))
-    return x, y, splat(load_scalar(values, at + 2)), splat(load_scalar(values, at + 3))
-
-
-@inlined
-def _write(palettes: Floats, first: int, bone: int, matrix: Matrix) -> None:
-    stride = 12 * palettes.shape[1]
-    at = first * stride + 12 * bone
-    scatter_rows(palettes, at, stride, *matrix[0])
-    scatter_rows(palettes, at + 4, stride, *matrix[1])
-    scatter_rows(palettes, at + 8, stride, *matrix[2])
+def _write(tables: FrameTables | KeyTables, first: Value, bone: Value, matrix: Rows) -> None:
+    stride = tables.bones * BONE_FLOATS
+    palettes = Array(tables.palettes) + (first * stride + bone * BONE_FLOATS)
+    for line in (0, 4, 8):
+        scatter_rows(palettes + line, [lane * stride for lane in range(LANES)], matrix[line : line + 4])

@@ -7,9 +7,19 @@ from dataclasses import replace
 import numpy as np
 
 from harness.errors import WrongResult
-from harness.posing.lanes import FRAME_FLOATS, KEY_FLOATS, pose_hierarchy, pose_two_frame
+from harness.posing.lanes import (
+    FRAME_FLOATS,
+    KEY_FLOATS,
+    FrameTables,
+    KeyTables,
+    pose_hierarchy,
+    pose_two_frame,
+)
 from skin_kernels.arrays import Doubles, Floats, aligned_copy, aligned_zeros
+from skin_kernels.cpu.jit.functions import compiled
+from skin_kernels.cpu.jit.memory import Struct
 from skin_kernels.cpu.simd.target import LANES
+from skin_kernels.replay.call_list import CallList
 from skin_rigs import hierarchy, two_frame
 from skin_rigs.rig import Clip, Skeleton, Track
 
@@ -20,17 +30,29 @@ _BUCKETS_PER_KEY = 8
 
 
 class Poser(ABC):
+    """Poses `instances` characters, each at its own time of one clip."""
+
+    _function: int
+    _tables: Struct
+
     def __init__(self, skeleton: Skeleton, clip: Clip, instances: int) -> None:
-        padded = -(-instances // LANES) * LANES
         self._clip, self._instances = clip, instances
         self._rate = 1 / (clip.end - clip.start) if clip.end > clip.start else 0.0
-        self._phases, self._offsets = aligned_zeros((padded,)), aligned_zeros((LANES,), np.uint32)
-        self._palettes = aligned_zeros((padded, skeleton.bones, 3, 4))
+        self._offsets = aligned_zeros((LANES,), np.uint32)
+        self._palettes = aligned_zeros((-(-instances // LANES) * LANES, skeleton.bones, 3, 4))
+
+    def record(self, calls: CallList, times: Doubles) -> None:
+        """Record the posing of each instance at its time."""
+        phases = aligned_zeros((len(self._palettes),))
+        phases[: self._instances] = ((times - self._clip.start) * self._rate).clip(0, 1)
+        calls.call(self._function, calls.keep(self._tables).address, phases)
 
     def pose(self, times: Doubles) -> Floats:
-        """Palettes for each instance's time, valid until the next call."""
-        self._phases[: self._instances] = ((times - self._clip.start) * self._rate).clip(0, 1)
-        self._pose()
+        """Palettes for each instance's time, by the recorded call. They are valid until the next one."""
+        calls = CallList()
+        self.record(calls, times)
+        calls.end_step()
+        calls.run()
         return self._palettes[: self._instances]
 
     def verify(self, times: Doubles) -> None:
@@ -42,9 +64,6 @@ class Poser(ABC):
             raise WrongResult(f"error {error:.2g} against float64, limit {TOLERANCE:g}")
 
     @abstractmethod
-    def _pose(self) -> None: ...
-
-    @abstractmethod
     def _exact(self, times: Doubles) -> Doubles: ...
 
 
@@ -52,14 +71,13 @@ class TwoFramePoser(Poser):
     def __init__(self, skeleton: Skeleton, clip: Clip, instances: int) -> None:
         super().__init__(skeleton, clip, instances)
         self._baked = two_frame.bake(skeleton, clip)
-        frames = self._baked.frames
-        self._frames = aligned_zeros((*frames.offsets.shape[:2], FRAME_FLOATS))
-        self._frames[..., :3], self._frames[..., 4:] = frames.offsets, frames.rotations
-        self._shares = aligned_zeros((LANES,))
-
-    def _pose(self) -> None:
-        places = self._phases * np.float32(len(self._frames) - 1)
-        pose_two_frame(self._frames, places, self._offsets, self._shares, self._palettes)
+        baked = self._baked.frames
+        frames = aligned_zeros((*baked.offsets.shape[:2], FRAME_FLOATS))
+        frames[..., :3], frames[..., 4:] = baked.offsets, baked.rotations
+        self._function = compiled(pose_two_frame, 2)
+        self._tables = Struct(
+            FrameTables(frames, len(frames) - 1, skeleton.bones, instances, self._offsets, self._palettes)
+        )
 
     def _exact(self, times: Doubles) -> Doubles:
         return two_frame.palettes_of(two_frame.sample(self._baked, times))
@@ -78,15 +96,23 @@ class HierarchyPoser(Poser):
         buckets = [
             (first + _buckets(own[:, 3])) * KEY_FLOATS for first, own in zip(firsts, keys, strict=False)
         ]
-        self._tables = (
-            aligned_copy(np.concatenate(keys)),
-            np.concatenate(buckets).astype(np.uint32),
-            np.cumsum([0, *map(len, buckets)]).astype(np.uint32),
-            skeleton.parents,
-            skeleton.bone_nodes,
-            aligned_copy(skeleton.inverse_binds),
+        self._function = compiled(pose_hierarchy, 2)
+        self._tables = Struct(
+            KeyTables(
+                keys=aligned_copy(np.concatenate(keys)),
+                buckets=np.concatenate(buckets).astype(np.uint32),
+                first_buckets=np.cumsum([0, *map(len, buckets)]).astype(np.uint32),
+                nodes=len(keys),
+                parents=(skeleton.parents + 1).astype(np.uint32),
+                bones=skeleton.bones,
+                bone_nodes=skeleton.bone_nodes.astype(np.uint32),
+                inverse_binds=aligned_copy(skeleton.inverse_binds),
+                instances=instances,
+                offsets=self._offsets,
+                worlds=aligned_zeros((len(keys), 12, LANES)),
+                palettes=self._palettes,
+            )
         )
-        self._worlds = aligned_zeros((len(skeleton.parents), 12, LANES))
 
     def _keys(self, node: int, tracks: list[Track]) -> Floats:
         """The node's tracks on one timeline. Cutting a line or an arc at another track's key changes nothing."""
@@ -111,9 +137,6 @@ class HierarchyPoser(Poser):
         keys[1:, 4:8] *= np.cumprod(np.where(cosines < 0, -1, 1))[:, None]
         keys[:-1, 11] = np.arccos(np.minimum(np.abs(cosines), 1))
         return keys.astype(np.float32)
-
-    def _pose(self) -> None:
-        pose_hierarchy(*self._tables, self._phases, self._offsets, self._worlds, self._palettes)
 
     def _exact(self, times: Doubles) -> Doubles:
         return hierarchy.pose(self._skeleton, self._clip, times)

@@ -10,7 +10,6 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,7 +57,7 @@ class Team:
     """
 
     def __init__(self) -> None:
-        self.function, self._serve, dismiss = _functions()
+        self.function = compiled(_share, 5)
         self._status = aligned_zeros((_ARGUMENT + 1,), np.int64)
         helpers, threads = np.zeros((2, MAX_THREADS), np.uint64)
         self._plan = Struct(
@@ -66,7 +65,7 @@ class Team:
         )
         self.state = self._plan.address
         self._helpers: list[Struct] = []
-        weakref.finalize(self, _close, dismiss, self._plan, self._helpers)
+        weakref.finalize(self, _close, compiled(_dismiss, 1), self._plan, self._helpers)
 
     @property
     def threads(self) -> int:
@@ -77,7 +76,7 @@ class Team:
         for number in range(self.threads, threads):
             mailbox = aligned_zeros((2,), np.int64)
             helper = Struct(_Helper(self._plan, number, mailbox, _held_lock(), _held_lock()))
-            if (thread := start(self._serve, helper.address)) == _NO_THREAD:
+            if (thread := start(compiled(_serve, 1), helper.address)) == _NO_THREAD:
                 raise KernelUnavailable(f"the system refuses {threads} threads; ask for fewer")
             self._helpers.append(helper)
             plan.helpers[number - 1], plan.threads[number - 1] = helper.address, thread
@@ -127,11 +126,6 @@ def _held_lock() -> int:
     lock = _python("allocate_lock", ctypes.c_void_p)()
     _python("acquire_lock", ctypes.c_int, arguments=2)(lock, 0)
     return lock
-
-
-@cache
-def _functions() -> tuple[int, int, int]:
-    return compiled(_share, 5), compiled(_serve, 1), compiled(_dismiss, 1)
 
 
 def _share(address: Value, threads: Value, work: Value, state: Value, argument: Value) -> None:

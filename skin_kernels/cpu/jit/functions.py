@@ -22,6 +22,7 @@ from skin_kernels.cpu.jit.values import BUILDER, INT, WORD, Operand, Value, as_v
 _ENTRY = "skinbench_entry"
 
 
+@cache
 def compiled(write: Callable[..., None], arguments: int) -> int:
     """The address of the C function that `write` writes, for numba's target. It lasts as long as the process."""
     module = ir.Module("skinbench")

@@ -43,6 +43,7 @@ class Value:
     __sub__ = _arithmetic("sub", "fsub")
     __rsub__ = _arithmetic("sub", "fsub", swapped=True)
     __mul__ = __rmul__ = _arithmetic("mul", "fmul")
+    __truediv__ = _arithmetic("", "fdiv")
     __rtruediv__ = _arithmetic("", "fdiv", swapped=True)
     __floordiv__ = _arithmetic("udiv")
     __rfloordiv__ = _arithmetic("udiv", swapped=True)
@@ -54,6 +55,7 @@ class Value:
     __rlshift__ = _arithmetic("shl", swapped=True)
     __rshift__ = _arithmetic("ashr")
     __lt__ = _comparison("<")
+    __le__ = _comparison("<=")
     __gt__ = _comparison(">")
     equals = _comparison("==")
     differs = _comparison("!=")
@@ -65,7 +67,13 @@ class Value:
         raise TypeError("a value is not known at compile time; branch on it with `when`")
 
     def to_floats(self) -> "Value":
-        return Value(BUILDER.get().sitofp(self.llvm, ir.VectorType(FLOAT, self.lanes)))
+        return Value(
+            BUILDER.get().sitofp(self.llvm, ir.VectorType(FLOAT, self.lanes) if self.lanes else FLOAT)
+        )
+
+    def to_integers(self) -> "Value":
+        """A vector's floats, rounded towards zero."""
+        return Value(BUILDER.get().fptosi(self.llvm, ir.VectorType(INT, self.lanes)))
 
     def bits(self) -> "Value":
         """A vector's bits as integers."""

@@ -40,6 +40,13 @@ def gather_rows(array: Array, offsets: Sequence[Operand]) -> list[Value]:
     return transpose_quads([gather_quads(array, offsets[first::4]) for first in range(4)])
 
 
+def scatter_rows(array: Array, offsets: Sequence[Operand], rows: Rows) -> None:
+    """Store lane n of four rows as the four floats at `offsets[n]`."""
+    for first, vector in enumerate(transpose_quads(rows)):
+        for quad, offset in enumerate(offsets[first::4]):
+            array[offset] = shuffle([vector], range(4 * quad, 4 * quad + 4))
+
+
 def transpose_quads(vectors: Rows) -> list[Value]:
     """A 4x4 transpose in every quad."""
     a, b, c, d = vectors

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,7 +87,7 @@ class Pool:
                 threads=threads,
                 bypasses_cache=bypasses_cache,
                 own_arguments=aligned_zeros((len(Arguments._fields),), np.int64),
-                work=_compiled(_work, 3) if self._team else 0,
+                work=compiled(_work, 3) if self._team else 0,
                 team_function=self._team and self._team.function,
                 team_state=self._team and self._team.state,
             )
@@ -101,7 +100,7 @@ class Pool:
     @property
     def kernel_entry(self) -> tuple[int, int]:
         """The function and the state for `CompiledKernel`, if the pool has one member."""
-        return _compiled(_kernel_step, STEP_ARGUMENTS), self._state.address
+        return compiled(_kernel_step, STEP_ARGUMENTS), self._state.address
 
     def record(self, calls: CallList, steps: Sequence[tuple[Pose, Outputs]]) -> None:
         """Record one call that skins each member by its pose into its outputs."""
@@ -110,7 +109,7 @@ class Pool:
             for pose, outputs in steps
         ]
         calls.keep((self, arguments))
-        calls.call(_compiled(_step, 2), self._state.address, np.concatenate([own.words for own in arguments]))
+        calls.call(compiled(_step, 2), self._state.address, np.concatenate([own.words for own in arguments]))
 
     def leave_team(self) -> None:
         """Let go of the helper threads. Any later step runs on the calling thread."""
@@ -159,9 +158,6 @@ def _shares(rows: NDArray[np.int64], scratch: Sequence[Struct]) -> NDArray[np.in
     for row, first, end, own in zip(shares, bounds, bounds[1:], scratch, strict=False):
         row[: len(_Share._fields)] = _Share(first, first, end, own.address)
     return shares
-
-
-_compiled = cache(compiled)
 
 
 def _kernel_step(address: Value, instances: Value, palettes: Value, *more: Value) -> None:

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from harness.posing.posers import HierarchyPoser, TwoFramePoser
+from harness.posing.posers import HierarchyPoser, Poser, TwoFramePoser
+from harness.posing.timing import time_posing
 from skin_rigs import hierarchy, two_frame
 from skin_rigs.rig import Clip, Skeleton, Track
 
@@ -50,3 +51,14 @@ def test_both_posers_match_float64(seed, instances):
     assert TwoFramePoser(skeleton, clip, instances).pose(times) == pytest.approx(
         exact, abs=1e-4 * np.abs(exact).max()
     )
+
+
+def test_timed_steps_hold_no_python(monkeypatch):
+    """Python poses once for each check, however many steps are timed."""
+    posed, pose = [], Poser.pose
+    monkeypatch.setattr(Poser, "pose", lambda poser, times: posed.append(len(times)) or pose(poser, times))
+    series, notes = time_posing("rig", *random_rig(np.random.default_rng(0)), [1, 40], 0)
+    assert [(own.method, own.instances) for own in series] == [
+        (method, crowd) for crowd in (1, 40) for method in ("two-frame", "hierarchy")
+    ]
+    assert (posed, notes) == ([1, 1, 40, 40], [])
