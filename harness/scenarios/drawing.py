@@ -1,18 +1,29 @@
 """The scenario `draw`, and the unskinned draw that is its floor."""
 
 import io
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 
 import numpy as np
 import PIL.Image
 
 from harness.character.workload import Workload
-from harness.draw.camera import layout_for, pass_views
-from harness.draw.renderer import TILE, DrawJob, Image, Renderer, Upload
+from harness.draw.figure import Figure
+from harness.draw.layout import FrameLayout
+from harness.draw.renderer import Drawable, DrawJob, Frame, Image, Renderer, Upload
+from harness.draw.sources import (
+    Uploaded,
+    VertexSource,
+    of_cpu_kernel,
+    of_fixed_vertices,
+    of_gpu_kernel,
+    record_vertices,
+)
 from harness.scenarios.scenario import Scenario
-from harness.verify.image_check import check_image, check_not_empty
+from harness.verify.image_check import DrawnGroup, check_image, check_not_empty
+from reports.results.params import TRIANGLE_PIXELS
 from skin_kernels import CpuKernel
 from skin_kernels.features import Feature
 from skin_kernels.gpu.device import Device
@@ -22,14 +33,10 @@ from skin_kernels.packed import pack_directions
 from skin_kernels.pose import Pose
 from skin_kernels.reference import reference_outputs
 from skin_kernels.replay.call_list import CallList, Stage
+from skin_rigs.rig import triangles_of
 
-
-def scene_for(workload: Workload, passes: int, batch: Batch) -> DrawJob:
-    job = workload.job
-    layout = layout_for(
-        workload.mesh, [pose.palettes for pose in workload.poses], job.instances, job.features
-    )
-    return DrawJob(job, workload.mesh, layout, pass_views(layout, passes), batch)
+_LARGEST_PICTURE = 960, 540  # A result file holds it.
+_BACKGROUND = 41, 46, 56
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +49,7 @@ class DrawMember:
     batch: Batch = Batch.CROWD
     upload: Upload | None = None  # For a CPU kernel. None is the device's default.
     triangle_pixels: float | None = None  # None is the default.
+    group: str = ""  # Members of one named group are copies of one character, and stand together.
 
 
 class Draw(Scenario):
@@ -49,72 +57,115 @@ class Draw(Scenario):
 
     device: Device
     is_pipelined = True
-    pixels_per_triangle: float | None = None  # The mean area of a front face in the shaded pass.
-    target_size = TILE, TILE  # Width and height.
+    pixels_per_triangle: float  # The mean area of a front face in the shaded pass.
+    target_size: tuple[int, int]  # Width and height.
 
     def __init__(self, renderer: Renderer, members: Sequence[DrawMember]) -> None:
-        (member,) = members
-        scene, kernel = scene_for(member.workload, member.passes, member.batch), member.kernel
-        self._renderer, self._scene = renderer, scene
-        self.device = renderer.device
-        self._is_floor = kernel is None
-        if kernel is None:
-            first, second = (pose.of_instances([0]) for pose in member.workload.poses[:2])
-            self.frame = renderer.of_fixed_vertices(scene, *self._exact_vertices(first, second))
-        elif isinstance(kernel, CpuKernel):
-            self.frame = renderer.of_cpu_kernel(scene, kernel, member.upload)
-            self.host_stages = (Stage.SKIN,)
-        else:
-            self.frame = renderer.of_gpu_kernel(scene, kernel)
-        self.upload = self.frame.upload
+        self._renderer, self._members, self.device = renderer, members, renderer.device
+        self._lay_out()
+        with ExitStack() as owned:
+            self._sources = [owned.enter_context(closing(self._source_of(member))) for member in members]
+            self._frame = owned.enter_context(closing(self._frame_of(self._sources)))
+            self.close = owned.pop_all().close
+        self.upload = next((own.upload for own in self._sources if isinstance(own, Uploaded)), None)
+        if self.upload:
+            self.host_stages = (Stage.CPU_SKIN,)
 
     def record(self, calls: CallList, poses: Sequence[Pose], turn: int) -> None:
-        self.frame.record(calls, poses[0], turn)
-        self.device.record_end_of_step(calls, turn)
+        record_vertices(calls, self._sources, poses, turn)
+        self._record_passes(calls, self._frame, turn)
 
     def outputs(self, turn: int) -> list[Outputs]:
-        return [self.frame.fetch(turn)]
+        return [source.fetch(turn) for source in self._sources]
 
     def mark_unwritten(self) -> None:
-        if not self._is_floor:
-            self.frame.mark_unwritten()
+        for source in self._sources:
+            source.mark_unwritten()
 
     def check_image(self, poses: Sequence[Pose], previous: Sequence[Pose]) -> None:
         """Hold the latest step's image to one that is drawn from the reference's vertices."""
-        image = self.frame.image()
-        check_not_empty(image)
-        if not self._is_floor:
-            check_image(image, self.image_of(*self._exact_vertices(poses[0], previous[0]), poses[0]))
+        image = self._frame.image()
+        check_not_empty(image, self._groups)
+        if any(member.kernel for member in self._members):
+            check_image(image, self._reference_image(poses, previous), self._layout, self._groups)
 
     def picture_png(self) -> bytes:
-        """The shaded pass of the latest step, after `finish`."""
-        encoded = io.BytesIO()
-        PIL.Image.fromarray(self.frame.image().colour[::-1]).save(encoded, "PNG")
+        """The shaded pass of the latest step, after `finish`. A large target is scaled down."""
+        drawn = PIL.Image.fromarray(self._frame.image().colour[::-1])
+        picture, encoded = PIL.Image.new("RGB", drawn.size, _BACKGROUND), io.BytesIO()
+        picture.paste(drawn, mask=drawn)
+        picture.thumbnail(_LARGEST_PICTURE)
+        picture.quantize(method=PIL.Image.Quantize.FASTOCTREE).save(encoded, "PNG")
         return encoded.getvalue()
 
     def shader_runs(self, calls: CallList) -> int | None:
-        return self.frame.shader_runs(calls)
+        return self._frame.shader_runs(calls)
 
-    def close(self) -> None:
-        self.frame.close()
+    def _lay_out(self) -> None:
+        by_group: dict[object, list[DrawMember]] = defaultdict(list)
+        for member in self._members:
+            by_group[member.group or member].append(member)
+        groups = list(by_group.values())
+        figures = [
+            Figure.of(first.workload, first.triangle_pixels or TRIANGLE_PIXELS) for first, *_ in groups
+        ]
+        counts = [sum(member.workload.job.instances for member in group) for group in groups]
+        self._layout = FrameLayout(list(zip(figures, counts, strict=True)))
+        self._groups, self._draw_jobs, self._figures = [], {}, {}
+        for group, block in zip(groups, self._layout.blocks, strict=True):
+            self._groups.append(DrawnGroup(group[0].group, block, max(member.passes for member in group)))
+            first = 0
+            for member in group:
+                job, triangles = member.workload.job, triangles_of(member.workload.mesh)
+                placements = self._layout.placements(block, member.passes, first)
+                self._draw_jobs[member] = DrawJob(job, triangles, placements, member.batch)
+                self._figures[member] = block.figure
+                first += job.instances
+        self.target_size = self._layout.size
+        weights = [len(own.triangles) * own.job.instances for own in self._draw_jobs.values()]
+        areas = [figure.pixels_per_triangle for figure in self._figures.values()]
+        self.pixels_per_triangle = float(np.average(areas, weights=weights))
 
-    def image_of(self, vertices: Outputs, previous: Outputs | None, pose: Pose) -> Image:
-        with closing(self._renderer.of_fixed_vertices(self._scene, vertices, previous)) as frame:
-            calls = CallList()
-            frame.record(calls, pose, 0)
-            self.device.record_end_of_step(calls, 0)
+    def _source_of(self, member: DrawMember) -> VertexSource:
+        kernel, workload = member.kernel, member.workload
+        if isinstance(kernel, CpuKernel):
+            return of_cpu_kernel(self._renderer, kernel, workload.job, member.batch, member.upload)
+        if kernel:
+            return of_gpu_kernel(self._renderer, kernel)
+        # The floor draws one instance for all, whose poses cover about as many pixels as the crowd's.
+        typical = min(self._figures[member].typical_instance, workload.job.instances - 1)
+        return self._exact(workload, [pose.of_instances([typical]) for pose in workload.poses])
+
+    def _frame_of(self, sources: Sequence[VertexSource]) -> Frame:
+        pairs = zip(self._members, sources, strict=True)
+        drawables = [Drawable(self._draw_jobs[member], source) for member, source in pairs]
+        return self._renderer.frame(self.target_size, drawables)
+
+    def _record_passes(self, calls: CallList, frame: Frame, turn: int) -> None:
+        with calls.stage(Stage.DRAW):
+            frame.record_passes(calls, turn)
+        self.device.record_end_of_step(calls, turn)
+
+    def _reference_image(self, poses: Sequence[Pose], previous: Sequence[Pose]) -> Image:
+        with ExitStack() as owned:
+            sources = []
+            for member, now, before in zip(self._members, poses, previous, strict=True):
+                steps = [now, before] if member.workload.job.has(Feature.MOTION) else [now]
+                sources.append(owned.enter_context(closing(self._exact(member.workload, steps))))
+            frame, calls = owned.enter_context(closing(self._frame_of(sources))), CallList()
+            self._record_passes(calls, frame, 0)
             calls.end_step()
             calls.run()
             self.finish()
             return frame.image()
 
-    def _exact_vertices(self, pose: Pose, previous: Pose) -> tuple[Outputs, Outputs | None]:
-        has_motion = self._scene.job.has(Feature.MOTION)
-        return self._reference(pose), self._reference(previous) if has_motion else None
+    def _exact(self, workload: Workload, poses: Sequence[Pose]) -> VertexSource:
+        return of_fixed_vertices(self._renderer, [_reference_vertices(workload, pose) for pose in poses])
 
-    def _reference(self, pose: Pose) -> Outputs:
-        job = replace(self._scene.job, instances=len(pose.palettes))
-        outputs, exact = Outputs(job), reference_outputs(job, self._scene.mesh, pose, np.float32)
-        for output, array, values in zip(job.outputs, outputs.arrays, exact, strict=True):
-            array[...] = pack_directions(values) if output.is_packed else values
-        return outputs
+
+def _reference_vertices(workload: Workload, pose: Pose) -> Outputs:
+    job = replace(workload.job, instances=len(pose.palettes))
+    outputs, exact = Outputs(job), reference_outputs(job, workload.mesh, pose, np.float32)
+    for output, array, values in zip(job.outputs, outputs.arrays, exact, strict=True):
+        array[...] = pack_directions(values) if output.format.is_one_word else values
+    return outputs

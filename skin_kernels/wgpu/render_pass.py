@@ -13,13 +13,15 @@ DEPTH_FORMAT = "depth32float"
 
 
 class Target:
-    """Square textures. Each pass clears them, the depth to 1 and the colours to 0."""
+    """A depth texture and any colour textures. Each pass clears them, the depth to 1 and the colours to 0."""
 
-    def __init__(self, device: WgpuDevice, side: int, colour_formats: Sequence[str] = ()) -> None:
+    def __init__(
+        self, device: WgpuDevice, width: int, height: int = 1, colour_formats: Sequence[str] = ()
+    ) -> None:
         self._commands = device.commands
         usage = wgpu.TextureUsage.RENDER_ATTACHMENT | wgpu.TextureUsage.COPY_SRC
         self.depth, *self.colours = (
-            device.gpu.create_texture(size=(side, side, 1), format=own, usage=usage)
+            device.gpu.create_texture(size=(width, height, 1), format=own, usage=usage)
             for own in (DEPTH_FORMAT, *colour_formats)
         )
         self._views = [texture.create_view() for texture in (self.depth, *self.colours)]

@@ -1,22 +1,22 @@
-"""A frame's passes: one shaded by the normals, the rest depth only, each in its own tile."""
+"""A frame's targets and passes in OpenGL."""
 
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.draw.gl.sources import Source, drawing_shader
-from harness.draw.renderer import TILE, Frame, Image
-from skin_kernels.features import Feature
+from harness.draw.gl.drawables import GlDrawable, drawing_shader
+from harness.draw.renderer import Drawable, Frame, Image
+from skin_kernels.arrays import Floats
 from skin_kernels.gl.api import check_errors, gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.device import query_result
 from skin_kernels.gl.glsl import shader
-from skin_kernels.gl.objects import address
+from skin_kernels.gl.objects import Objects, address
 from skin_kernels.gl.program import Program
-from skin_kernels.outputs import Outputs
-from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList, Stage
 
 _VERTEX_SHADER_INVOCATIONS = 0x82F0  # ARB_pipeline_statistics_query
@@ -24,75 +24,81 @@ _NO_COLOUR = np.zeros(4, np.float32)
 _FARTHEST = np.ones(1, np.float32)
 
 
+@dataclass(frozen=True, eq=False)
+class _Draw:
+    drawable: GlDrawable
+    program: Program
+    placement: Floats
+
+
 class GlFrame(Frame):
-    def __init__(self, source: Source) -> None:
-        self.source, self.upload = source, source.upload
-        self._views = [np.ascontiguousarray(view, np.float32) for view in source.scene.views]
-        self._has_motion = source.scene.job.has(Feature.MOTION)
-        self._colours = (gl.GL_RGBA8, gl.GL_RG32F) if self._has_motion else (gl.GL_RGBA8,)
-        self._framebuffer = source.objects.framebuffer(TILE, TILE * len(self._views), self._colours)
-        self._shaded = source.program(drawing_shader("shaded_vertex"), drawing_shader("shaded_fragment"))
-        self._depth_only = None
-        if len(self._views) > 1:
-            self._depth_only = source.program(drawing_shader("depth_vertex"), shader("no_fragment"))
+    def __init__(self, size: tuple[int, int], drawables: Sequence[Drawable]) -> None:
+        super().__init__(size, drawables)
+        self._objects = Objects()
+        self._programs: dict[tuple[Hashable, bool], Program] = {}
+        self._colours = (gl.GL_RGBA8, gl.GL_RG32F) if self.has_motion else (gl.GL_RGBA8,)
+        self._framebuffers = [
+            self._objects.framebuffer(*size, () if number else self._colours) for number in range(self.passes)
+        ]
+        self._draws: list[list[_Draw]] = [[] for _ in range(self.passes)]
+        for drawable in (GlDrawable.of(self._objects, own) for own in drawables):
+            for number, placement in enumerate(drawable.draw_job.placements):
+                program = self._program(drawable, is_shaded=number == 0)
+                self._draws[number].append(_Draw(drawable, program, placement.uniform()))
         check_errors("setting up a frame")
 
-    def record(self, calls: CallList, pose: Pose, turn: int) -> None:
-        self.source.record_vertices(calls, pose, turn)
-        record = GlCalls(calls)
-        with calls.stage(Stage.DRAW):
-            record.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffer)
-            record.glEnable(gl.GL_DEPTH_TEST)
-            for attachment in range(len(self._colours)):
+    def record_passes(self, calls: CallList, turn: int) -> None:
+        record, program = GlCalls(calls), None
+        record.glViewport(0, 0, *self.size)
+        record.glEnable(gl.GL_DEPTH_TEST)
+        record.glEnable(gl.GL_CULL_FACE)
+        for number, (framebuffer, draws) in enumerate(zip(self._framebuffers, self._draws, strict=True)):
+            record.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, framebuffer)
+            for attachment in range(0 if number else len(self._colours)):
                 record.glClearBufferfv(gl.GL_COLOR, attachment, _NO_COLOUR)
             record.glClearBufferfv(gl.GL_DEPTH, 0, _FARTHEST)
-            record.glUseProgram(self._shaded.name)
-            self._record_pass(record, self._shaded, 0, turn)
-            if self._depth_only:
-                record.glUseProgram(self._depth_only.name)
-                record.glColorMask(False, False, False, False)
-                for number in range(1, len(self._views)):
-                    self._record_pass(record, self._depth_only, number, turn)
-                record.glColorMask(True, True, True, True)
+            for draw in draws:
+                if draw.program is not program:
+                    program = draw.program
+                    record.glUseProgram(program.name)
+                record.glUniformMatrix4fv(program["placement"], len(draw.placement), False, draw.placement)
+                draw.drawable.record_draw(record, program, range(draw.drawable.draw_job.triangles.size), turn)
+        record.glDisable(gl.GL_CULL_FACE)
 
     def image(self) -> Image:
-        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._framebuffer)
+        depth = []
+        for framebuffer in reversed(self._framebuffers):
+            gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, framebuffer)
+            depth.insert(0, self._pixels(np.float32, 1, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT)[..., 0])
         gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT0)
-        colour = _read(np.zeros((TILE, TILE, 4), np.uint8), gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
-        depth = _read(
-            np.zeros((len(self._views) * TILE, TILE), np.float32), gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT
-        )
-        motion = None
-        if self._has_motion:
+        colour, motion = self._pixels(np.uint8, 4, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE), None
+        if self.has_motion:
             gl.glReadBuffer(gl.GL_COLOR_ATTACHMENT1)
-            motion = _read(np.zeros((TILE, TILE, 2), np.float32), gl.GL_RG, gl.GL_FLOAT)
+            motion = self._pixels(np.float32, 2, gl.GL_RG, gl.GL_FLOAT)
         check_errors("reading the image")
-        return Image(colour, depth.reshape(-1, TILE, TILE), motion)
-
-    def fetch(self, turn: int) -> Outputs:
-        return self.source.fetch(turn)
-
-    def mark_unwritten(self) -> None:
-        self.source.mark_unwritten()
+        return Image(colour, depth, motion)
 
     def close(self) -> None:
-        self.source.objects.close()
+        self._objects.close()
 
     def shader_runs(self, calls: CallList) -> int | None:
         if "GL_ARB_pipeline_statistics_query" not in ensure_context().extensions:
             return None
-        query = self.source.objects.new("Queries")
+        query = self._objects.new("Queries")
         gl.glBeginQuery(_VERTEX_SHADER_INVOCATIONS, query)
         calls.run(without=set(Stage) - {Stage.DRAW})
         gl.glEndQuery(_VERTEX_SHADER_INVOCATIONS)
         return query_result(query) or None
 
-    def _record_pass(self, record: GlCalls, program: Program, number: int, turn: int) -> None:
-        record.glViewport(0, TILE * number, TILE, TILE)
-        record.glUniformMatrix4fv(program["view"], 1, True, self._views[number])
-        self.source.record_draw(record, program, self.source.all_indices, turn)
+    def _program(self, drawable: GlDrawable, is_shaded: bool) -> Program:
+        key = drawable.material, is_shaded
+        if key not in self._programs:
+            vertex = drawing_shader("project", "shaded_vertex" if is_shaded else "depth_vertex")
+            fragment = drawing_shader("shaded_fragment") if is_shaded else shader("no_fragment")
+            self._programs[key] = drawable.program(vertex, fragment)
+        return self._programs[key]
 
-
-def _read(pixels: NDArray[Any], layout: int, kind: int) -> NDArray[Any]:
-    gl.glReadPixels(0, 0, TILE, len(pixels), layout, kind, address(pixels))
-    return pixels
+    def _pixels(self, dtype: Any, channels: int, layout: int, kind: int) -> NDArray[Any]:
+        pixels = np.zeros((*self.size[::-1], channels), dtype)
+        gl.glReadPixels(0, 0, *self.size, layout, kind, address(pixels))
+        return pixels

@@ -4,37 +4,35 @@ import io
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from PIL import Image
 
 from harness.character.crowd import crowd_palettes, crowd_times
-from harness.draw.camera import layout_for, orbit
-from harness.draw.gl.renderer import source_of
-from harness.draw.gl.sources import Source
+from harness.draw.camera import CrowdGrid, orbit
+from harness.draw.gl.drawables import GlDrawable, drawing_shader
+from harness.draw.gl.renderer import GlRenderer
 from harness.draw.gl.textures import texture_of
-from harness.draw.gl.uploads import uploaded
-from harness.draw.renderer import DrawJob
-from skin_kernels import CpuKernel, create
+from harness.draw.renderer import Drawable, DrawJob
+from harness.draw.sources import VertexSource, of_cpu_kernel, of_gpu_kernel, record_vertices
+from skin_kernels import CpuKernel, Kernel, create
 from skin_kernels.arrays import Floats
 from skin_kernels.features import PLAIN, Feature, Features
 from skin_kernels.gl.api import check_errors, gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.device import GlDevice
-from skin_kernels.gl.glsl import shader
 from skin_kernels.gl.objects import Objects, address
 from skin_kernels.gl.program import Unit
 from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.job import Job
-from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.registry import spec_of
 from skin_kernels.replay.call_list import CYCLE, CallList
 from skin_rigs import Character
-from skin_rigs.morphing import morphed
-from skin_rigs.rig import Clip, Rig
+from skin_rigs.rig import Clip, Rig, triangles_of
+from skin_rigs.skinning import morphed
 
 BACKGROUND = (0.16, 0.18, 0.22)
 _LIGHT = np.array([0.35, 0.55, 0.76])  # As the camera sees it.
@@ -56,13 +54,24 @@ class Camera:
     zoom: float = 1.0
 
 
+class _Relay(CpuKernel):
+    """A stand-in that passes on vertices which OpenGL cannot draw as they are: another API's, or interleaved ones."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        super().__init__(kernel.mesh, kernel.bones, kernel.instances)
+        self._kernel = kernel
+
+    def skin_into(self, palettes: Floats, positions: Floats, normals: Floats, **more: Any) -> None:
+        self._kernel.read(out=(positions, normals))
+
+
 class Picture:
     def __init__(self, rig: Rig, clip: Clip, skinning: Skinning, framebuffer: int = 0) -> None:
         self._rig, self._framebuffer = rig, framebuffer
         self._device = GlDevice.open()
         self._job = Job.of(rig.mesh, rig.skeleton.bones, skinning.instances, skinning.features)
         poses = [crowd_palettes(rig, clip, _FRAMED_INSTANCES, step) for step in range(_FRAMED_STEPS)]
-        self._layout = layout_for(rig.mesh, poses, skinning.instances)
+        self._grid = CrowdGrid.around(rig.mesh, poses, skinning.instances)
         self._pose = Pose.blank(self._job)
         with ExitStack() as owned:
             self._kernel = owned.enter_context(
@@ -70,11 +79,12 @@ class Picture:
                     skinning.kernel, rig.mesh, self._job.bones, skinning.instances, features=skinning.features
                 )
             )
-            self._is_read = False
-            self._source = self._source_for(spec_of(skinning.kernel).api)
-            owned.callback(self._source.objects.close)
-            self._program = self._source.program(
-                shader("lit_vertex", package=__package__), shader("lit_fragment", package=__package__)
+            self._source = owned.enter_context(closing(self._source_for(spec_of(skinning.kernel).api)))
+            self._objects = owned.enter_context(closing(Objects()))
+            draw_job = DrawJob(self._job, triangles_of(rig.mesh), placements=())
+            self._drawable = GlDrawable.of(self._objects, Drawable(draw_job, self._source))
+            self._program = self._drawable.program(
+                drawing_shader("project", "lit_vertex"), drawing_shader("lit_fragment")
             )
             gl.glUniform1i(self._program["texcoords"], _TEXCOORD_UNIT)
             gl.glUniform1i(self._program["image"], _IMAGE_UNIT)
@@ -84,50 +94,46 @@ class Picture:
     def draw(
         self, palettes: Floats, morph_weights: Floats | None, size: tuple[int, int], camera: Camera
     ) -> None:
-        """A ValueError tells of palettes that the job's features cannot take."""
-        if self._is_read:
+        """Skin and draw one frame. A ValueError tells of palettes that the job's features cannot take."""
+        if self._is_relayed:
             self._kernel.skin(palettes, morph_weights if self._job.targets else None)
         else:
             pose = Pose.of(self._job, palettes, morph_weights)
             self._pose.palettes[...] = pose.palettes
             self._pose.morph_weights[...] = pose.morph_weights
-        yaw = self._rig.front_yaw + camera.yaw
+        directions = orbit(self._rig.front_yaw + camera.yaw, camera.pitch)
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, self._framebuffer)
         gl.glViewport(0, 0, *size)
         gl.glEnable(gl.GL_DEPTH_TEST)
         gl.glClearColor(*BACKGROUND, 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT | gl.GL_DEPTH_BUFFER_BIT)
         gl.glUseProgram(self._program.name)
-        view = self._layout.view(yaw, camera.pitch, camera.zoom, size[0] / size[1])
-        gl.glUniformMatrix4fv(self._program["view"], 1, True, view)
-        gl.glUniform3f(self._program["light"], *_LIGHT @ orbit(yaw, camera.pitch))
+        placement = self._grid.placement(directions, camera.zoom, size[0] / size[1]).uniform()
+        gl.glUniformMatrix4fv(self._program["placement"], len(placement), False, placement)
+        gl.glUniform3f(self._program["light"], *_LIGHT @ directions)
         self._frames.run()
 
     def close(self) -> None:
         gl.glFinish()
         self._owned.close()
 
-    def _source_for(self, api: str | None) -> Source:
-        scene = DrawJob(self._job, self._rig.mesh, self._layout, views=())
-        if api == self._device.adapter.api:
-            return source_of(scene, cast(GpuKernel, self._kernel))
-        if isinstance(self._kernel, CpuKernel):
-            return uploaded(scene, self._kernel.record_skin)
-        # The vertices of another API's kernel come by way of host memory.
-        self._is_read = True
-        return uploaded(scene, self._record_reading)
-
-    def _record_reading(self, calls: CallList, pose: Pose, outputs: Outputs) -> None:
-        calls.call_python(partial(self._kernel.read, out=outputs.arrays))
+    def _source_for(self, api: str | None) -> VertexSource:
+        renderer, kernel = GlRenderer(self._device), self._kernel
+        self._is_relayed = api not in (None, self._device.adapter.api) or kernel.job.layout is not None
+        if self._is_relayed:
+            kernel = _Relay(kernel)
+        if isinstance(kernel, CpuKernel):
+            return of_cpu_kernel(renderer, kernel, self._job)
+        return of_gpu_kernel(renderer, cast(GpuKernel, kernel))
 
     def _recorded_frames(self) -> CallList:
-        objects, mesh, calls = self._source.objects, self._rig.mesh, CallList()
+        objects, mesh, calls = self._objects, self._rig.mesh, CallList()
         assert mesh.texcoords is not None
         texcoords = objects.buffer_texture(objects.buffer(mesh.texcoords), gl.GL_RG32F, mesh.vertices)
         texture = cache(partial(texture_of, objects))
         record = GlCalls(calls)
         for turn in range(CYCLE):
-            self._source.record_vertices(calls, self._pose, turn)
+            record_vertices(calls, [self._source], [self._pose], turn)
             record.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, self._framebuffer)
             record.glUseProgram(self._program.name)
             record.bind_texture_buffer(_TEXCOORD_UNIT, texcoords)
@@ -136,7 +142,7 @@ class Picture:
                 record.glBindTexture(gl.GL_TEXTURE_2D, texture(surface.texture))
                 record.glUniform3fv(self._program["tint"], 1, np.array(surface.colour, np.float32))
                 indices = range(3 * surface.first_triangle, 3 * (surface.first_triangle + surface.triangles))
-                self._source.record_draw(record, self._program, indices, turn)
+                self._drawable.record_draw(record, self._program, indices, turn)
             self._device.record_end_of_step(calls, turn)
             calls.end_step()
         return calls

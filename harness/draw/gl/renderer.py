@@ -1,33 +1,46 @@
 """OpenGL as a `Renderer`."""
 
+from collections.abc import Sequence
 from typing import cast
 
+from harness.draw.gl.buffers import MAPPING_VERSION, GlBuffer, GlMappedBuffer
 from harness.draw.gl.frame import GlFrame
-from harness.draw.gl.sources import InShader, Source
-from harness.draw.gl.stored import Fixed, PrePass
-from harness.draw.gl.uploads import uploaded
-from harness.draw.renderer import DrawJob, Frame, Renderer, Upload
-from skin_kernels import CpuKernel
+from harness.draw.renderer import Drawable, Frame, MappedBuffer, Place, Renderer, Upload, VertexBuffer
+from skin_kernels.gl.api import gl
+from skin_kernels.gl.calls import GlCalls
+from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
+from skin_kernels.gpu.device import AdapterKind
 from skin_kernels.gpu.kernel import GpuKernel
+from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
-from skin_kernels.spec import Way
+from skin_kernels.pose import Pose
+from skin_kernels.replay.call_list import CallList
 
 
 class GlRenderer(Renderer):
-    def of_gpu_kernel(self, scene: DrawJob, kernel: GpuKernel) -> Frame:
-        return GlFrame(source_of(scene, kernel))
+    @property
+    def uploads(self) -> tuple[Upload, ...]:
+        if ensure_context().version < MAPPING_VERSION:
+            return (Upload.SUBDATA,)
+        return (Upload.RING_COPY if self.device.adapter.kind is AdapterKind.DISCRETE else Upload.RING,)
 
-    def of_cpu_kernel(self, scene: DrawJob, kernel: CpuKernel, upload: Upload | None) -> Frame:
-        return GlFrame(uploaded(scene, kernel.record_skin, upload))
+    def frame(self, size: tuple[int, int], drawables: Sequence[Drawable]) -> Frame:
+        return GlFrame(size, drawables)
 
-    def of_fixed_vertices(self, scene: DrawJob, vertices: Outputs, previous: Outputs | None) -> Frame:
-        return GlFrame(Fixed(scene, vertices, previous))
+    def fixed_buffer(self, vertices: Outputs) -> VertexBuffer:
+        return GlBuffer(vertices.job, gl.GL_STATIC_DRAW, vertices)
 
+    def buffer(self, job: Job, upload: Upload) -> VertexBuffer:
+        return GlBuffer(job, gl.GL_DYNAMIC_DRAW if upload is Upload.SUBDATA else gl.GL_DYNAMIC_COPY)
 
-def source_of(scene: DrawJob, kernel: GpuKernel) -> Source:
-    """A kernel offers a draw one of two things: a function for its vertex shader, or a buffer."""
-    if kernel.way is Way.VERTEX_SHADER:
-        return InShader(scene, cast(VertexShaderKernel, kernel))
-    return PrePass(scene, cast(PrePassKernel, kernel))
+    def mapped_buffer(self, job: Job, upload: Upload) -> MappedBuffer:
+        return GlMappedBuffer(job, is_staging=upload is Upload.RING_COPY)
+
+    def places_of(self, kernel: GpuKernel, turn: int) -> tuple[Place, ...]:
+        output = cast(PrePassKernel, kernel).output
+        return tuple(Place(output.name, offset) for offset in output.offsets(turn))
+
+    def record_pose_upload(self, calls: CallList, kernel: GpuKernel, pose: Pose, turn: int) -> None:
+        cast(VertexShaderKernel, kernel).function.record_upload(GlCalls(calls), pose, turn)

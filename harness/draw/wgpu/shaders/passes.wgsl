@@ -1,17 +1,20 @@
 // A frame's passes, over any `fetch_vertex`, `fetch_position` and `fetch_last_position`.
 
-struct PassView {
-    to_clip: mat4x4f,
-    spacing: f32,
+// As `Placement.uniform` gives it.
+struct Placement {
+    view: mat4x4f,
+    grid: mat4x4f,
 }
 
-@group(1) @binding(0) var<uniform> pass_view: PassView;
+@group(1) @binding(0) var<uniform> placement: Placement;
 
-// From a skinned position to clip space, at the instance's place in the crowd.
+// From a skinned position to clip space, at the instance's place in the crowd. A GPU divides integers slowly.
 fn project_in_crowd(position: vec3f, instance: u32) -> vec4f {
-    let number = launch.first_instance + instance;
-    let place = pass_view.spacing * vec3f(vec3u(number % CROWD_COLUMNS, 0, number / CROWD_COLUMNS));
-    return pass_view.to_clip * vec4f(position + place, 1.0);
+    let grid = placement.grid;
+    let place = grid[3].z + f32(launch.first_instance + instance);
+    let row = floor((place + 0.5) * grid[3].y);
+    let clip = placement.view * vec4f(position, 1.0) + grid * vec4f(place - row * grid[3].x, row, place, 0.0);
+    return vec4f(clip.xy, 0.5 * (clip.z + clip.w), clip.w);  // Here depth runs from 0.
 }
 
 @vertex
@@ -57,6 +60,12 @@ fn moving_vertex(@builtin(vertex_index) vertex: u32, @builtin(instance_index) in
 @fragment
 fn moving_fragment(moving: MovingVertex) -> MovingFragment {
     return MovingFragment(shown_colour(moving.direction), moving.motion);
+}
+
+// For a crowd with no motion, in a frame where another has it.
+@fragment
+fn still_fragment(shaded: ShadedVertex) -> MovingFragment {
+    return MovingFragment(shown_colour(shaded.direction), vec2f());
 }
 
 fn shown_direction(fetched: Vertex) -> vec3f {
