@@ -7,6 +7,7 @@ class ExitStatus(IntEnum):
     FINE = 0
     FAILED = 1  # A kernel was wrong, crashed or hung, or a gate tripped.
     BAD_INPUT = 2
+    INCONCLUSIVE = 3  # A gate cannot tell.
     INTERRUPTED = 130
 
 

@@ -48,8 +48,8 @@ def reason_for(error: BaseException) -> str:
     return shareable(f"raised {type(error).__name__}: {error}")
 
 
-def crash_reason(status: int, output: str) -> str:
-    """For a process that ended with this status, after printing `output`."""
+def crash_reason(status: int, output: str, whereabouts: str = "") -> str:
+    """The reason for a process that ended with this status, after printing `output`."""
     if status == -_SIGKILL:
         return "killed by SIGKILL, most likely because it ran out of memory"
     if -status in list(signal.Signals):
@@ -58,6 +58,7 @@ def crash_reason(status: int, output: str) -> str:
         reason = f"crashed: {_WINDOWS_CRASHES[status]} (0x{status:X})"
     else:
         reason = f"crashed: its process ended with status {status}"
+    reason += whereabouts
     lines = [line for line in output.splitlines() if line.strip()]
     # Rust gives the cause of a panic first, and then much about aborting.
     panics = [number for number, line in enumerate(lines) if "panicked at" in line]

@@ -30,13 +30,18 @@ class Pending(Generic[T]):
         try:
             result: T = self._child.receive(self._answer, timeout)
         except ChildHung:
-            raise WorkerFailed(f"hung: no answer within the timeout of {timeout:g} s") from None
+            raise WorkerFailed(
+                f"hung: no answer within the timeout of {timeout:g} s{self._whereabouts()}"
+            ) from None
         except ChildCrashed as crash:
-            raise WorkerFailed(crash_reason(crash.status, crash.output)) from None
+            raise WorkerFailed(crash_reason(crash.status, crash.output, self._whereabouts())) from None
         except WorkerFailed:
             self._child.close()  # Whatever went wrong may have damaged its memory.
             raise
         return result
+
+    def _whereabouts(self) -> str:
+        return f" while {self._child.activity}" if self._child.activity else ""
 
 
 class Worker:

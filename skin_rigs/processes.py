@@ -4,13 +4,14 @@ import codecs
 import os
 import pickle
 import queue
+import re
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import IO, Any, ParamSpec, Self, TypeVar
 
 from skin_rigs import child_main
@@ -30,6 +31,23 @@ _ENVIRONMENT = {
 _WAKE_SECONDS = 0.25  # On Windows, Ctrl-C cannot interrupt a wait.
 _EXIT_SECONDS = 2.0
 _KEPT_OUTPUT = 4096  # Characters.
+_ACTIVITY = re.compile("\x1e([^\x1f]*)\x1f")  # How `doing` speaks within a child's output.
+
+
+@contextmanager
+def doing(activity: str) -> Iterator[None]:
+    """In a child, tell the parent what the block does, so that it can say where a crash or a hang happened."""
+    is_child = getattr(sys.modules["__main__"], "__file__", None) == child_main.__file__
+
+    def tell(text: str) -> None:
+        if is_child:
+            os.write(2, f"\x1e{text}\x1f".encode())
+
+    tell(activity)
+    try:
+        yield
+    finally:
+        tell("")
 
 
 class ChildHung(Exception):
@@ -62,6 +80,7 @@ class Child:
         self._process = _start(os.environ | _ENVIRONMENT | dict(environment or {}))
         self._requests = queue.SimpleQueue[tuple[bytes, Answer] | None]()
         self._output = ""
+        self.activity = ""  # What it last said that it is `doing`.
         # Threads do all that can block on a pipe, so that a timeout holds while we send too.
         threading.Thread(target=self._exchange, args=_channel(self._process), daemon=True).start()
         self._reader = threading.Thread(target=self._read_output, args=(echo,), daemon=True)
@@ -136,6 +155,8 @@ class Child:
         with self._process.stderr as pipe:
             while chunk := os.read(pipe.fileno(), _KEPT_OUTPUT):
                 text = decoder.decode(chunk).replace("\r\n", "\n")
+                self.activity = [self.activity, *_ACTIVITY.findall(text)][-1]
+                text = _ACTIVITY.sub("", text)
                 self._output = (self._output + text)[-_KEPT_OUTPUT:]
                 if echo and sys.stderr:
                     with suppress(OSError, ValueError):  # Our own stderr may be closed or full.

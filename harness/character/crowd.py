@@ -12,8 +12,8 @@ from skin_kernels.job import Job
 from skin_kernels.pose import Pose
 from skin_kernels.reference import reference_outputs
 from skin_rigs.hierarchy import checked_palettes, looped, pose
-from skin_rigs.morphing import morph_weights
 from skin_rigs.rig import Clip, Rig
+from skin_rigs.skinning import morph_weights
 
 _NODES_AT_A_TIME = 200_000
 _SAMPLED_VERTICES = 5_000

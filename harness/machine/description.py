@@ -10,6 +10,7 @@ from statistics import fmean
 import psutil
 
 from reports.results.schema import Machine
+from skin_kernels.cpu import isa
 from skin_kernels.cpu.cores import available_threads
 
 _LIBRARIES = ("skinbench", "numpy", "numba", "llvmlite", "PyOpenGL", "glfw", "wgpu")
@@ -21,9 +22,7 @@ _CGROUP = Path("/sys/fs/cgroup")
 
 
 def describe_machine() -> Machine:
-    """All but its GPUs."""
-    from skin_kernels.cpu.simd.target import LANES
-
+    """The machine, but for its GPUs."""
     versions = {"Python": platform.python_version()}
     for library in _LIBRARIES:
         with suppress(PackageNotFoundError):
@@ -34,7 +33,7 @@ def describe_machine() -> Machine:
         cores=psutil.cpu_count(logical=False) or available_threads(),
         threads=available_threads(),
         caches=caches(),
-        vector_bits=_FLOAT_BITS * LANES,
+        vector_bits=_FLOAT_BITS * isa.lanes(),
         memory_bytes=psutil.virtual_memory().total,
         system=platform.system(),
         versions=versions,

@@ -82,6 +82,6 @@ def conditions(inventory: Inventory, busy_cores: list[float]) -> Conditions:
 
 
 def _picture(rig: Rig, clip: Clip) -> str:
-    from harness.viewer.picture import portrait_png  # It imports OpenGL, which only workers need.
+    from harness.draw.gl.picture import portrait_png  # It imports OpenGL, which only workers need.
 
     return base64.b64encode(portrait_png(rig, clip, _PICTURE_PIXELS)).decode()
