@@ -17,7 +17,7 @@ from skin_kernels.job import BONE_SHAPE, Job
 from skin_kernels.mesh import MAX_BONES, Mesh
 from skin_kernels.outputs import Outputs
 from skin_kernels.packed import rounded
-from skin_kernels.pose import Pose, dual_quaternions
+from skin_kernels.pose import Pose, no_dual_quaternion
 
 if TYPE_CHECKING:  # It imports numba.
     from skin_kernels.replay.call_list import CallList
@@ -62,7 +62,7 @@ class Kernel(ABC):
         self.mesh = rounded(mesh) if job.has(Feature.PACKED) else mesh
         self.features = job.features
         self._palette_shape = job.palette_shape
-        self._takes_dual_quaternions = job.has(Feature.DUAL_QUATERNION)
+        self._dual_quaternions = _DualQuaternions(job) if job.has(Feature.DUAL_QUATERNION) else None
         self._has_skinned = self._is_closed = False
         self._set_up_kernel(**options)
 
@@ -88,11 +88,10 @@ class Kernel(ABC):
         array = np.asarray(palettes)
         if array.dtype != _FLOAT32 or array.shape != self._palette_shape or not array.flags.carray:
             array = self._converted_palettes(array)
-        # Searching the bytes takes a fraction of the time of `.all()`, which shows on a small mesh.
-        if 0 in np.isfinite(array).tobytes():
-            raise ValueError("palettes must be finite as float32")
-        if self._takes_dual_quaternions:
-            array = aligned_copy(dual_quaternions(array))
+        if self._dual_quaternions is None:
+            _check_finite("palettes", array)
+        else:
+            array = self._dual_quaternions.of(array)
         if morph_weights is None and not self.job.targets:
             self._skin(array)
         else:
@@ -176,8 +175,7 @@ class Kernel(ABC):
             array = aligned_copy(real_array("morph_weights", array))
         if array.shape != shape:
             raise ValueError(f"morph_weights must have the shape {shape}, not {array.shape}")
-        if 0 in np.isfinite(array).tobytes():
-            raise ValueError("morph_weights must be finite as float32")
+        _check_finite("morph_weights", array)
         return array
 
 
@@ -191,10 +189,9 @@ class CpuKernel(Kernel):
             cls.record_skin = CpuKernel.record_skin  # type: ignore[method-assign]
 
     def __getstate__(self) -> dict[str, Any]:
-        state = vars(self).copy()
-        if "_own_outputs" in state:  # Or a shallow copy's steps would overwrite the original's.
-            state["_own_outputs"] = copy(self._own_outputs)
-        return state
+        # With the original's buffers, a shallow copy's steps would overwrite the original's.
+        buffers = ("_own_outputs", "_dual_quaternions")
+        return {name: copy(value) if name in buffers else value for name, value in vars(self).items()}
 
     @abstractmethod
     def skin_into(self, palettes: Floats, positions: Floats, normals: NDArray[Any], **more: Any) -> None:
@@ -231,6 +228,30 @@ class CpuKernel(Kernel):
 
     def _read(self) -> tuple[Floats, ...]:
         return self._own_outputs.floats()
+
+
+class _DualQuaternions:
+    """Converts each step's matrices into one palette that it keeps."""
+
+    def __init__(self, job: Job) -> None:
+        from skin_kernels.quaternion_loop import convert  # It imports numba.
+
+        self._job, self._convert, self._palettes = job, convert, aligned_zeros(job.palette_shape)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _DualQuaternions, (self._job,)
+
+    def of(self, matrices: Floats) -> Floats:
+        if (bone := self._convert(matrices, self._palettes)) >= 0:
+            _check_finite("palettes", matrices)
+            raise no_dual_quaternion(bone)
+        return self._palettes
+
+
+def _check_finite(name: str, array: Floats) -> None:
+    # Searching the bytes takes a fraction of the time of `.all()`, which shows on a small mesh.
+    if 0 in np.isfinite(array).tobytes():
+        raise ValueError(f"{name} must be finite as float32")
 
 
 def _can_hold(array: Any, shape: tuple[int, ...]) -> bool:

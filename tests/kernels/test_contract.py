@@ -1,5 +1,8 @@
 """The promises that every kernel in the registry keeps. test_contract_features.py has those of features."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -164,3 +167,21 @@ def test_use_out_of_order_is_refused(name):
     kernel.close()
     with pytest.raises(RuntimeError, match="closed"):
         kernel.skin(random_palettes())
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda kernel: pickle.loads(pickle.dumps(kernel))]
+)
+def test_a_copy_is_right_by_itself_or_is_refused(name, duplicate):
+    mesh, first, second = random_mesh(50), random_palettes(seed=1), random_palettes(seed=2)
+    with create(name, mesh, bones=19) as kernel:
+        kernel.skin(first)
+        if name not in ("python", "numpy"):
+            with pytest.raises(TypeError, match="cannot be copied or pickled"):
+                duplicate(kernel)
+            return
+        twin = duplicate(kernel)
+        assert relative_error(mesh, first, *twin.read()) <= TOLERANCE
+        twin.skin(second)
+        assert relative_error(mesh, second, *twin.read()) <= TOLERANCE
+        assert relative_error(mesh, first, *kernel.read()) <= TOLERANCE

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from skin_kernels import Mesh, MorphTarget
+from skin_kernels import Mesh, MorphTarget, create
 from skin_kernels.features import Feature, joined, parse_features
 from skin_kernels.job import GUARD_BYTES, Job
-from skin_kernels.packed import pack_directions, pack_weights, rounded, unpack_directions
+from skin_kernels.packed import pack_directions, pack_weights, rounded, unpack_directions, with_weight_bits
 from skin_kernels.pose import dual_quaternions
 from skin_kernels.reference import skin_reference
 from tests.kernels.meshes import dressed, random_mesh
@@ -105,3 +105,31 @@ def test_a_mesh_comes_out_of_a_pickle_aligned_and_read_only():
     assert isinstance(mesh, Mesh)
     for array in (mesh.positions, mesh.tangents, mesh.morphs[1].positions):
         assert (array.ctypes.data % 64, array.flags.writeable) == (0, False)
+
+
+@given(SEEDS, st.sampled_from([8, 16]))
+def test_weights_of_so_many_bits_change_nothing_else(seed, bits):
+    mesh, whole = random_mesh(50, seed=seed), 2**bits - 1
+    narrow = with_weight_bits(mesh, bits)
+    shares = (narrow.weights.astype(float) * whole).round()
+    assert np.array_equal(np.float32(shares / whole), narrow.weights)
+    assert set(shares.sum(axis=1)) == {whole}
+    assert np.abs(narrow.weights - mesh.weights).max() < 1.01 / whole
+    assert np.array_equal(narrow.normals, mesh.normals)
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "cause"),
+    [
+        ((0, 0), 1.01, "bone 7"),
+        ((0, 1), 0.01, "bone 7"),
+        ((2, 2), -1, "bone 7"),
+        ((1, 3), np.inf, "finite"),
+        ((1, 1), np.nan, "finite"),
+    ],
+)
+def test_a_step_refuses_a_bone_that_is_no_dual_quaternion(place, value, cause):
+    palettes = np.tile(np.eye(3, 4, dtype=np.float32), (2, 19, 1, 1))
+    palettes[1, 7][place] = value
+    with pytest.raises(ValueError, match=cause):
+        create("numpy", random_mesh(5), 19, 2, features=["dual-quaternion"]).skin(palettes)
