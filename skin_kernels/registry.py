@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from skin_kernels.features import GAME, PLAIN, Feature, Features, parse_features
+from skin_kernels.gpu.methods import METHODS
+from skin_kernels.gpu.shader_files import read_shader
 from skin_kernels.kernel import CpuKernel, Kernel, KernelUnavailable
 from skin_kernels.mesh import Mesh
 from skin_kernels.spec import KernelSpec, Way
-from skin_kernels.user_files import declared_features, file_hash, python_kernel_class
+from skin_kernels.user_files import content_hash, listed_features, python_file
 
 ENTRY_POINT_GROUP = "skinbench.kernels"
 
@@ -29,9 +31,7 @@ _SIMD = {"method": ("blocks", "sorted-blocks", "per-vertex")}
 _THREADS: dict[str, tuple[str, ...]] = {"threads": (), "team": ()}
 _BATCH = {"batch": ("crowd", "character")}
 _PALETTE = {"palette": ("uniform-array", "uniform-buffer", "texture-buffer", "storage-buffer")}
-_COMPUTE = {
-    "method": tuple(f"{stores}-{group}" for stores in ("direct", "staged") for group in (32, 64, 128, 256))
-}
+_COMPUTE = {"method": METHODS}
 _SPECS = (
     _ours(
         "python",
@@ -53,7 +53,7 @@ _SPECS = (
     _ours("simd", "cpu.simd.kernel:SimdKernel", _FULL, compiles_for_isa=True, options=_SIMD),
     _ours(
         "simd-threads",
-        "cpu.simd.threaded:ThreadedSimdKernel",
+        "cpu.simd.kernel:ThreadedSimdKernel",
         _FULL,
         compiles_for_isa=True,
         options=_SIMD | _THREADS,
@@ -123,7 +123,7 @@ def build(
     if features:  # A plug-in that knows nothing of features never meets the keyword.
         keywords["features"] = features
     if spec.file and not spec.target:
-        return python_kernel_class(spec.file)(mesh, bones, instances, **keywords)
+        return python_file(spec.file).kernel_class(mesh, bones, instances, **keywords)
     if spec.file:
         keywords["file"] = spec.file
     return _imported(spec.name, spec.target)(mesh, bones, instances, **keywords)
@@ -201,24 +201,29 @@ def spec_of(name: str) -> KernelSpec:
         raise ValueError(f"{name}: there is no such file")
     name, file = recorded_name(name), str(Path(file).expanduser().resolve())
     if prefix == "py":
-        return replace(
-            _spec_of_class(name, "", python_kernel_class(file)), file=file, file_hash=file_hash(file)
-        )
+        loaded = python_file(file)
+        return replace(_spec_of_class(name, "", loaded.kernel_class), file=file, file_hash=loaded.hash)
     if prefix == "native":
         from skin_kernels.cpu.native import library_features
 
         features = library_features(file) | {Feature.MOTION}
         target = "skin_kernels.cpu.native:NativeKernel"
         return KernelSpec(
-            name, target, features=features, file=file, file_hash=file_hash(file), may_renormalise=True
+            name,
+            target,
+            features=features,
+            file=file,
+            file_hash=content_hash(Path(file).read_bytes()),
+            may_renormalise=True,
         )
-    ours, required = BUILT_IN[prefix], declared_features(file, "requires")
+    ours, shader = BUILT_IN[prefix], read_shader(file, prefix)
+    required = listed_features(shader, "requires")
     return replace(
         ours,
         name=name,
         file=file,
-        file_hash=file_hash(file),
-        features=declared_features(file) | required | {Feature.MOTION},
+        file_hash=content_hash(shader.content),
+        features=listed_features(shader, "features") | required | {Feature.MOTION},
         required_features=required - {Feature.MOTION},
         options={option: values for option, values in ours.options.items() if option != "method"},
         is_ours=False,

@@ -1,5 +1,8 @@
 """Users' kernels in Python: in a file of their own, or in an installed package."""
 
+import sys
+from types import ModuleType
+
 import pytest
 
 from skin_kernels import KernelUnavailable, create, kernel_names, registry
@@ -117,3 +120,69 @@ def test_a_package_adds_kernels_but_cannot_replace_ours():
     assert "right" in kernel_names()
     assert_right_in_two_poses("right", random_mesh(20), 19)
     assert_right_in_two_poses("simd", random_mesh(20), 19)
+
+
+def two_builds(root, imports, files):
+    """The kernels of the folders old and new, whose `files` differ in the `BUILD` that they name."""
+    kernels = []
+    for build in ("old", "new"):
+        source = f"{imports}\n{RELEASED}\n    def build(self):\n        {files['method']}\n"
+        for name, text in {**files, "mine.py": source}.items():
+            (root / build / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / build / name).write_text(text.replace("BUILD", repr(build)))
+        kernels.append(create(f"py:{root / build / 'mine.py'}", random_mesh(5), 19))
+    return kernels
+
+
+CORE = {"core.py": "NAME = BUILD"}
+PACKAGE = {
+    "core/__init__.py": "def name():\n from .deep import NAME\n return NAME",
+    "core/deep.py": "NAME = BUILD",
+}
+OWN_PATH = "import sys, os; sys.path.insert(0, os.path.join(os.path.dirname(__file__), 'lib')); import core"
+
+
+@pytest.fixture
+def _clean_imports(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for name in ("core", "core.deep", "middle"):
+        sys.modules.pop(name, None)
+
+
+@pytest.mark.usefixtures("_clean_imports")
+@pytest.mark.parametrize(
+    ("imports", "method", "files"),
+    [
+        ("import core", "return core.NAME", CORE),
+        ("", "from core import NAME; return NAME", CORE),
+        ("import importlib; core = importlib.import_module('core')", "return core.NAME", CORE),
+        (
+            "import middle",
+            "return middle.name()",
+            CORE | {"middle.py": "def name():\n import core\n return core.NAME"},
+        ),
+        ("import core", "return core.name()", PACKAGE),
+        ("", "import core.deep; return core.deep.NAME", {"core/deep.py": "NAME = BUILD"}),
+        (OWN_PATH, "return core.NAME", {"lib/core.py": "NAME = BUILD"}),
+    ],
+    ids=["at the top", "in a method", "by importlib", "in a neighbour", "package", "namespace", "own path"],
+)
+def test_two_builds_each_get_their_own_neighbour(tmp_path, imports, method, files):
+    old, new = two_builds(tmp_path, imports, files | {"method": method})
+    assert [kernel.build() for kernel in (new, old, new, old)] == ["new", "old", "new", "old"]
+
+
+@pytest.mark.usefixtures("_clean_imports")
+def test_the_callers_module_of_that_name_is_neither_used_nor_lost(tmp_path):
+    ours = sys.modules["core"] = ModuleType("core")
+    kernels = two_builds(tmp_path, "import core", CORE | {"method": "return core.NAME"})
+    assert [kernel.build() for kernel in kernels] == ["old", "new"]
+    assert sys.modules["core"] is ours
+    assert len({spec_of(f"py:{tmp_path / build / 'mine.py'}").file_hash for build in ("old", "new")}) == 2
+
+
+@pytest.mark.usefixtures("_clean_imports")
+def test_a_neighbour_does_not_hide_an_installed_package(tmp_path):
+    old, _ = two_builds(tmp_path, "", {"numpy.py": "", "method": "return np"})
+    assert old.build() is sys.modules["numpy"]
