@@ -1,6 +1,7 @@
 """The error by which every kernel is judged. docs/method.md gives the reasons."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,12 +39,19 @@ def vertex_errors(
     job: Job, mesh: Mesh, pose: Pose, arrays: Sequence[Floats], *, may_renormalise: bool = False
 ) -> list[Floats]:
     """For each of the job's outputs, every vertex's error as (instances, V), to be held to TOLERANCE."""
-    is_unit = job.has(Feature.UNIT_NORMALS)
-    errors = _errors(job, mesh, pose, arrays, is_unit, may_renormalise)
-    if may_renormalise and not is_unit and _wrong_directions(job, errors):
-        renormalised = _errors(job, mesh, pose, arrays, True, may_renormalise)
-        return min(errors, renormalised, key=lambda each: _wrong_directions(job, each))
-    return errors
+    return judge(job, mesh, pose, arrays, may_renormalise)[1]
+
+
+def judge(
+    job: Job, mesh: Mesh, pose: Pose, arrays: Sequence[Floats], may_renormalise: bool
+) -> tuple[Job, list[Floats]]:
+    """The job that the arrays come nearest to, and their errors in it. It may have `unit-normals` unasked."""
+    errors = _errors(job, mesh, pose, arrays, may_renormalise)
+    if not may_renormalise or job.has(Feature.UNIT_NORMALS) or not _total_excess(errors):
+        return job, errors
+    unit_job = replace(job, features=job.features | {Feature.UNIT_NORMALS})
+    unit_errors = _errors(unit_job, mesh, pose, arrays, may_renormalise)
+    return (unit_job, unit_errors) if _total_excess(unit_errors) < _total_excess(errors) else (job, errors)
 
 
 def rounding_allowed(job: Job, output: Output, values: NDArray[Any]) -> Any:
@@ -54,14 +62,12 @@ def rounding_allowed(job: Job, output: Output, values: NDArray[Any]) -> Any:
     return output.format.step_at(values) * (1.0 if job.layout else 0.5)
 
 
-def _wrong_directions(job: Job, errors: list[Floats]) -> int:
-    pairs = zip(job.outputs, errors, strict=True)
-    return sum(int(np.count_nonzero(own > TOLERANCE)) for output, own in pairs if output.is_direction)
+def _total_excess(errors: list[Floats]) -> float:
+    """The sum of the errors that are past the tolerance. None counts for more than 1, so a NaN hides no other."""
+    return sum(float(np.minimum(own[own > TOLERANCE], 1).sum(dtype=np.float64)) for own in errors)
 
 
-def _errors(
-    job: Job, mesh: Mesh, pose: Pose, arrays: Sequence[Floats], is_unit: bool, by_estimate: bool
-) -> list[Floats]:
+def _errors(job: Job, mesh: Mesh, pose: Pose, arrays: Sequence[Floats], by_estimate: bool) -> list[Floats]:
     given = dict(zip(job.outputs, arrays, strict=True))
     errors = {output: np.empty(array.shape[:2], np.float32) for output, array in given.items()}
     scales = dict.fromkeys(given, 0.0)
@@ -69,7 +75,7 @@ def _errors(
         for where, exact_outputs in reference_chunks(job, mesh, pose):
             for output, exact in zip(job.outputs, exact_outputs, strict=True):
                 got = np.ascontiguousarray(np.moveaxis(given[output][where][..., :3], -1, 0), np.float64)
-                if is_unit and output.is_direction:
+                if job.has(Feature.UNIT_NORMALS) and output.is_direction:
                     errors[output][where] = _direction_errors(job, output, got, exact, by_estimate)
                 else:
                     errors[output][where] = _excess(

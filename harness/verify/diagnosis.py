@@ -1,35 +1,70 @@
-"""Telling a kernel's author what is wrong."""
+"""Holding one step's outputs to the reference, and telling the kernel's author what is wrong."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.errors import WrongResult
 from harness.verify.patterns import Fault, pattern_of
 from skin_kernels import Mesh
-from skin_kernels.accuracy import TOLERANCE
+from skin_kernels.accuracy import TOLERANCE, judge, rounding_allowed
 from skin_kernels.arrays import Floats
+from skin_kernels.formats import Format
+from skin_kernels.job import Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.reference import reference_outputs
 
+STILL_WRITING = (
+    "wrong result: its outputs went on changing after the step had returned, so look for a race. "
+    "A step must wait for all of its threads."
+)
 _MOST_INFLUENCES_SHOWN = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Mismatch:
+class Step:
+    """What a kernel was given in one step, and what it wrote."""
+
     mesh: Mesh
     pose: Pose
-    previous_pose: Pose
-    nudged_bone: int | None
     outputs: Outputs
-    errors: list[Floats]  # As `vertex_errors` gives them.
-    right_steps: int  # Checked before this one.
+    previous_pose: Pose | None = None
+    nudged_bone: int | None = None  # The one whose matrix is new at every step of a stream.
+    right_steps: int = 0  # How many were checked before this one.
 
 
-def describe_stray_store(outputs: Outputs) -> str | None:
+def checksum(outputs: Outputs) -> int:
+    return zlib.crc32(outputs.buffer.data)
+
+
+def check_step(
+    step: Step, may_renormalise: bool, evidence: Path | None, returned: int | None = None
+) -> float:
+    """The step's worst error over every value, or `WrongResult`. A wrong step's arrays go to the file `evidence`.
+
+    `returned` is the outputs' checksum when the step returned, if the caller has taken it.
+    """
+    returned = checksum(step.outputs) if returned is None else returned
+    check_guards(step.outputs)
+    job, errors = judge(step.outputs.job, step.mesh, step.pose, step.outputs.floats(), may_renormalise)
+    error = max(float(own.max()) for own in errors)
+    if (
+        error > TOLERANCE
+    ):  # A thread that still runs must not change the values between judging and quoting them.
+        step = replace(step, outputs=Outputs.copy_of(step.outputs.job, step.outputs.buffer))
+    if checksum(step.outputs) != returned:
+        raise WrongResult(STILL_WRITING)
+    if error > TOLERANCE:
+        raise WrongResult(_describe(step, job, errors, evidence))
+    return error
+
+
+def check_guards(outputs: Outputs) -> None:
     """The guard bytes on both sides of each output must be as they were marked."""
     names, spans = zip(*outputs.job.writable_spans.items(), strict=True)
     starts = [0, *(span.stop for span in spans)]
@@ -42,56 +77,79 @@ def describe_stray_store(outputs: Outputs) -> str | None:
             place = f"{stray[-1] + 1} bytes past the end of {names[number - 1]}"
         else:
             place = f"{end - start - stray[0]} bytes before the start of {names[number]}"
-        return f"wrong result: it wrote outside its output, up to {place}. Is a store wider than a vertex?"
-    return None
+        raise WrongResult(
+            f"wrong result: it wrote outside its output, up to {place}. Is a store wider than a vertex?"
+        )
 
 
-def describe_mismatch(mismatch: Mismatch, evidence: Path | None) -> str:
-    """About the first output that is wrong. Both arrays of every output go to `evidence`."""
-    job = mismatch.outputs.job
-    wanted, got = reference_outputs(job, mismatch.mesh, mismatch.pose, np.float32), mismatch.outputs.floats()
-    number, *others = (number for number, errors in enumerate(mismatch.errors) if errors.max() > TOLERANCE)
-    errors = mismatch.errors[number]
+def _describe(step: Step, job: Job, errors: list[Floats], evidence: Path | None) -> str:
+    """The message about the first output that is wrong. `job` is the one that the outputs were judged by."""
+    names = [output.name for output in job.outputs]
+    wanted = dict(zip(names, reference_outputs(job, step.mesh, step.pose, np.float32), strict=True))
+    got = dict(zip(names, step.outputs.floats(), strict=True))
+    wrong = {name: own for name, own in zip(names, errors, strict=True) if own.max() > TOLERANCE}
+    name, *others = wrong
     fault = Fault(
         job=job,
-        mesh=mismatch.mesh,
-        pose=mismatch.pose,
-        previous_pose=mismatch.previous_pose,
-        nudged_bone=mismatch.nudged_bone,
-        output=number,
-        wanted=wanted[number],
-        got=got[number],
-        is_wrong=errors > TOLERANCE,
+        mesh=step.mesh,
+        pose=step.pose,
+        previous_pose=step.previous_pose,
+        nudged_bone=step.nudged_bone,
+        output=job.output(name),
+        wanted=wanted[name],
+        got=got[name],
+        errors=wrong[name],
     )
-    first, worst = (np.unravel_index(values.argmax(), errors.shape) for values in (fault.is_wrong, errors))
-    stored = np.ascontiguousarray(mismatch.outputs.arrays[number])
-    stored_bytes = stored.view(np.uint8).reshape(*errors.shape, -1, stored.itemsize)
-    is_unwritten = np.broadcast_to((stored_bytes == UNWRITTEN).all(axis=-1), fault.got.shape)
-    sentences = [f"wrong result in {job.outputs[number].name}: {_counts(fault, errors, is_unwritten)}."]
-    if not is_unwritten.all() and (pattern := pattern_of(fault)):
+    shape = fault.errors.shape
+    first, worst = (np.unravel_index(values.argmax(), shape) for values in (fault.is_wrong, fault.errors))
+    is_unwritten = _is_unwritten(step.outputs.by_name[name], fault)
+    sentences = [f"wrong result in {name}: {_counts(fault, is_unwritten)}."]
+    if is_unwritten[fault.is_wrong].all() and fault.is_wrong.mean() > 0.99:
+        sentences.append(
+            "Pattern: it wrote nothing here; does it keep the output pointers of an earlier call?"
+        )
+    elif pattern := pattern_of(fault):
         sentences.append(f"Pattern: {pattern}.")
     sentences.append(f"First: {_vertex(fault, *first)}.")
     sentences.append(
-        f"Worst: {'the same' if worst == first else _vertex(fault, *worst)}{_size(errors[worst])}."
+        f"Worst: {'the same' if worst == first else _vertex(fault, *worst)}{_size(fault, worst)}."
     )
     if others:
-        sentences.append(f"Also wrong: {' and '.join(job.outputs[other].name for other in others)}.")
-    if mismatch.right_steps:
+        sentences.append(f"Also wrong: {' and '.join(others)}.")
+    if step.right_steps:
         sentences.append(
-            f"The steps checked before this one were right ({mismatch.right_steps:,} of them), "
+            f"The steps checked before this one were right ({step.right_steps:,} of them), "
             "so look for a race, or for work that is skipped or cached."
         )
     if evidence:
-        names = [output.name for output in job.outputs]
-        arrays = {f"wanted_{name}": array for name, array in zip(names, wanted, strict=True)}
-        arrays |= {f"got_{name}": array for name, array in zip(names, got, strict=True)}
-        sentences.append(_saved(evidence, arrays | vars(mismatch.pose)))
+        arrays = vars(step.pose) | {"joints": step.mesh.joints, "weights": step.mesh.weights}
+        for own in names:
+            arrays |= {
+                f"bind_{own}": getattr(step.mesh, own),
+                f"wanted_{own}": wanted[own],
+                f"got_{own}": got[own],
+            }
+        sentences.append(_saved(evidence, arrays))
     return " ".join(sentences)
 
 
-def _counts(fault: Fault, errors: Floats, is_unwritten: NDArray[np.bool_]) -> str:
-    differences = np.abs(fault.got[fault.is_wrong] - fault.wanted[fault.is_wrong])
-    vertex_errors = errors[fault.is_wrong][:, None]
+def _is_unwritten(stored: NDArray[Any], fault: Fault) -> NDArray[np.bool_]:
+    """Whether each value still holds the mark."""
+    stored_bytes = (
+        np.ascontiguousarray(stored).view(np.uint8).reshape(*fault.errors.shape, -1, stored.itemsize)
+    )
+    is_marked = np.asarray((stored_bytes == UNWRITTEN).all(axis=-1))
+    if fault.output.format.is_normalised:  # In an integer, the mark is also a value that a kernel may write.
+        is_marked = (is_marked.all(axis=-1) & fault.is_wrong)[..., None]
+    return np.broadcast_to(is_marked, fault.got.shape)
+
+
+def _counts(fault: Fault, is_unwritten: NDArray[np.bool_]) -> str:
+    wanted = fault.wanted[fault.is_wrong]
+    differences = np.abs(fault.got[fault.is_wrong] - wanted) - rounding_allowed(
+        fault.job, fault.output, wanted
+    )
+    vertex_errors = fault.errors[fault.is_wrong][:, None]
     # A vertex's error is its largest difference over its scale, which so gives the scale for its other values.
     with np.errstate(invalid="ignore"):
         scales = differences.max(axis=1, keepdims=True) / vertex_errors
@@ -110,10 +168,14 @@ def _vertex(fault: Fault, instance: Any, vertex: Any) -> str:
     return f"instance {instance}, vertex {vertex}, with {influences}; {values}"
 
 
-def _size(error: float) -> str:
-    if not np.isfinite(error):
+def _size(fault: Fault, place: Any) -> str:
+    """How far off one vertex is, first as the quoted numbers show it and then as it is judged."""
+    if not np.isfinite(error := fault.errors[place]):
         return ", which is not finite"
-    return f", off by {error:.2g} of the output's scale, where {TOLERANCE:g} is allowed"
+    difference = np.abs(fault.got[place] - fault.wanted[place]).max()
+    beyond = "" if fault.output.format is Format.FLOAT32 else f"beyond the rounding of {fault.output.format} "
+    share = f"{error:.2g} of the output's scale, where {TOLERANCE:g} is allowed"
+    return f", off by {difference:.2g}, which {beyond}is {share}"
 
 
 def _listed(values: NDArray[Any], digits: int = 7) -> str:
@@ -127,3 +189,16 @@ def _saved(path: Path, arrays: dict[str, Any]) -> str:
     except OSError as error:
         return f"The arrays could not be saved: {error.strerror}."
     return f"Both arrays are in {path.name}, beside the results."
+
+
+# For callers that have not moved to `check_step`.
+describe_stray_store = check_guards
+
+
+def Mismatch(mesh: Mesh, pose: Pose, outputs: Outputs, errors: list[Floats], **rest: Any) -> Any:
+    return Step(mesh, pose, outputs), outputs.job, errors
+
+
+def describe_mismatch(mismatch: Any, evidence: Path | None) -> str:
+    step, job, errors = mismatch
+    return _describe(step, job, errors, evidence)

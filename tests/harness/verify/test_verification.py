@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,9 @@ from harness.character.humanoid import build_humanoid
 from harness.errors import WrongResult
 from harness.plan.workload_source import WorkloadSource
 from harness.verify.checking import Checking
+from skin_kernels import accuracy
 from skin_kernels.accuracy import TOLERANCE
+from skin_kernels.cpu.numpy_einsum import NumpyKernel
 from tests.harness.scenarios.cases import measured, opened
 
 pytestmark = pytest.mark.usefixtures("planted")
@@ -103,3 +106,57 @@ def test_no_timed_step_repeats_a_pose(monkeypatch):
 def test_a_brief_check_still_holds_a_timed_step_to_every_value(kernel):
     with pytest.raises(WrongResult, match=FAULTS[kernel]):
         measured(kernel, checking=Checking(is_brief=True))
+
+
+C_WEIGHT = "mesh->weights[k] * palettes"
+C_STEP_END = "        }\n    }\n}\n\nvoid skinbench_close"
+HALF = """static float half(float x) {
+    int e; frexpf(x, &e); e = e < -13 ? -24 : e - 11; return ldexpf(rintf(ldexpf(x, -e)), e);
+}"""
+RENORMALISE = "float *q = normals - 3, s = 1 / sqrtf(q[0] * q[0] + q[1] * q[1] + q[2] * q[2]);"
+
+
+@pytest.mark.parametrize("scale", ["1", "s"], ids=["as blended", "renormalised"])
+def test_half_float_normals_are_off_by_what_a_half_float_loses(build_library, scale):
+    edits = {
+        '#include "skinbench.h"': f'#include "skinbench.h"\n{HALF}',
+        C_STEP_END: f"{RENORMALISE} for (int a = 0; a < 3; a++) q[a] = half(q[a] * {scale});{C_STEP_END}",
+    }
+    with pytest.raises(WrongResult, match="rounded to half floats") as caught:
+        measured(f"native:{build_library(edits=edits)}")
+    difference, share = map(float, re.search(r"off by (\S+), which is (\S+) of", str(caught.value)).groups())
+    assert 2**-13 < difference < 1.05 * 2**-12  # Half of a half float's step below 1.
+    assert share < 2 * difference
+
+
+@pytest.mark.parametrize("rounding", ["roundf", "truncf"])
+def test_byte_weights_get_their_hint(build_library, rounding):
+    edits = {C_WEIGHT: f"{rounding}(mesh->weights[k] * 255) / 255 * palettes"}
+    with pytest.raises(WrongResult, match="--weight-bits 8"):
+        measured(f"native:{build_library(edits=edits)}")
+
+
+def test_a_dropped_influence_is_not_taken_for_byte_weights(build_library):
+    edits = {"k < (v + 1) * mesh->influences;": "k < v * mesh->influences + 3;"}
+    with pytest.raises(WrongResult, match="more influences than 3"):
+        measured(f"native:{build_library(edits=edits)}")
+
+
+def test_a_step_that_returns_before_its_threads_is_called_a_race(monkeypatch):
+    """The late store lands once the values have been judged, so a message would quote right ones."""
+    late = []
+
+    def skin_into(kernel, palettes, positions, normals):
+        NumpyKernel.skin_into(kernel, palettes, positions, normals)
+        late.append(partial(np.copyto, positions, positions.copy()))
+        positions[0, 500:] = 0
+
+    def judge_and_store(*arguments):
+        judged = accuracy.judge(*arguments)
+        late.pop()()
+        return judged
+
+    monkeypatch.setattr("tests.planted.Right.skin_into", skin_into)
+    monkeypatch.setattr("harness.verify.diagnosis.judge", judge_and_store)
+    with pytest.raises(WrongResult, match=r"changing after the step had returned.*race"):
+        measured("right")

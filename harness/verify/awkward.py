@@ -1,0 +1,139 @@
+"""Before a kernel is timed, it skins a small job that provokes the faults which a real character would hide."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness.errors import WrongResult
+from harness.reasons import reason_for
+from harness.verify.awkward_job import MOST_VERTICES, Quirk, awkward_job
+from harness.verify.diagnosis import Step, check_step
+from skin_kernels import CpuKernel, Kernel, KernelUnavailable
+from skin_kernels.features import Feature
+from skin_kernels.gpu.kernel import GpuKernel
+from skin_kernels.job import Job
+from skin_kernels.outputs import Outputs
+from skin_kernels.pose import Pose
+from skin_kernels.registry import build
+from skin_kernels.replay.call_list import CallList
+from skin_kernels.spec import KernelSpec, Way
+from skin_rigs.processes import doing
+
+_JOB = "the awkward job, a small mesh that uses all that the interface allows"
+_MAY_CRASH = (Quirk.EMPTY_MORPH, Quirk.MORPH_WITHOUT_NORMALS)
+# These get a try of their own: one dispatch each hides a wrong instance number, and a crash must name its cause.
+_TRIED_LAST = (Quirk.SEVERAL_DISPATCHES, *_MAY_CRASH)
+_passed: dict[tuple[object, ...], float] = {}
+
+
+def check_awkward_job(
+    spec: KernelSpec, job: Job, options: Mapping[str, Any], evidence: Path | None = None
+) -> float:
+    """The kernel's worst error in the awkward job for `job`, or `WrongResult` with the quirk that it fails at.
+
+    `evidence` is the file for a wrong kernel's arrays. A kernel that has passed in this process is not run again.
+    """
+    job = replace(
+        job.without(Feature.MOTION), vertices=min(job.vertices, MOST_VERTICES), instances=1, layout=None
+    )
+    key = spec, job, repr(sorted(options.items()))
+    if key not in _passed:
+        _passed[key] = _Trial(spec, job, options, evidence).worst_error()
+    return _passed[key]
+
+
+class _Trial:
+    def __init__(self, spec: KernelSpec, job: Job, options: Mapping[str, Any], evidence: Path | None) -> None:
+        self._spec, self._job, self._options, self._evidence = spec, job, options, evidence
+        self._quirks = [quirk for quirk in Quirk if self._applies(quirk)]
+
+    def worst_error(self) -> float:
+        """A right kernel is set up once or twice. Only one that fails or declines meets the quirks one by one."""
+        first = [quirk for quirk in self._quirks if quirk not in _TRIED_LAST]
+        try:
+            error = self._skin(first)
+            return error if first == self._quirks else max(error, self._skin(self._quirks))
+        except KernelUnavailable:
+            return self._skin_quirk_by_quirk()
+        except Exception as failure:
+            self._skin_quirk_by_quirk()
+            raise WrongResult(
+                f"wrong result in {_JOB}, though not at every try. Its failure: {reason_for(failure)}"
+            ) from failure
+
+    def _applies(self, quirk: Quirk) -> bool:
+        match quirk:
+            case Quirk.MOVING_ARRAYS:
+                return self._spec.way is Way.CPU
+            case Quirk.SEVERAL_DISPATCHES:
+                return self._spec.way is Way.PRE_PASS and self._spec.takes("batch", "character")
+            case Quirk.FAR_ROTATIONS:
+                return self._job.has(Feature.DUAL_QUATERNION)
+            case (
+                Quirk.NEGATIVE_MORPHS
+                | Quirk.LARGE_MORPHS
+                | Quirk.UNSORTED_MORPHS
+                | Quirk.MORPH_WITHOUT_NORMALS
+            ):
+                return self._job.targets > 0
+            case Quirk.EMPTY_MORPH:
+                return self._job.targets > 2
+        return True
+
+    def _skin_quirk_by_quirk(self) -> float:
+        """Add one quirk at a time, and blame the first that fails. One that the kernel declines is left out."""
+        kept: list[Quirk] = []
+        error = 0.0
+        for quirk in (None, *self._quirks):
+            tried = [*kept, quirk] if quirk else []
+            try:
+                error = max(error, self._skin(tried))
+            except KernelUnavailable:
+                continue
+            except Exception as failure:
+                cause = f", once {quirk.condition}. {quirk.remedy}" if quirk else ""
+                raise WrongResult(
+                    f"wrong result in {_JOB}{cause}. Its failure: {reason_for(failure)}"
+                ) from failure
+            kept = tried
+        return error
+
+    def _skin(self, quirks: Sequence[Quirk]) -> float:
+        """Set the kernel up, take two steps, and give their worst error."""
+        job, mesh, poses = awkward_job(self._job, quirks)
+        options = dict(self._options)
+        if Quirk.SEVERAL_DISPATCHES in self._quirks:
+            options["batch"] = "character" if Quirk.SEVERAL_DISPATCHES in quirks else "crowd"
+        risks = " and ".join(quirk.condition for quirk in quirks if quirk in _MAY_CRASH)
+        with (
+            doing(f"skinning {_JOB}" + (f", once {risks}" if risks else "")),
+            build(self._spec, mesh, job.bones, job.instances, job.features, options) as kernel,
+        ):
+            # Both steps' arrays live to the end, so that a kept pointer gives a wrong result and no crash.
+            arrays = [(pose.copy(), Outputs(kernel.job).mark_unwritten()) for pose in poses]
+            errors = []
+            for turn, pose in enumerate(poses):
+                given, outputs = arrays[turn if Quirk.MOVING_ARRAYS in quirks else 0]
+                given.palettes[...], given.morph_weights[...] = pose.palettes, pose.morph_weights
+                step = Step(mesh, pose, _take_step(kernel, given, outputs, turn), previous_pose=poses[0])
+                errors.append(check_step(step, self._spec.may_renormalise, self._evidence))
+            return max(errors)
+
+
+def _take_step(kernel: Kernel, pose: Pose, outputs: Outputs, turn: int) -> Outputs:
+    """One step by the path that is timed. A CPU kernel writes to `outputs`."""
+    calls = CallList()
+    if isinstance(kernel, CpuKernel):
+        kernel.record_skin(calls, pose, outputs)
+        calls.end_step()
+        calls.run()
+        return outputs
+    assert isinstance(kernel, GpuKernel)
+    kernel.mark_unwritten()
+    kernel.record_skin(calls, pose, turn)
+    kernel.device.record_end_of_step(calls, turn)
+    calls.end_step()
+    calls.run()
+    kernel.device.finish()
+    return kernel.fetch(turn)

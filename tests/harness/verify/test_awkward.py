@@ -1,0 +1,244 @@
+"""Honest mistakes that the built-in character would hide get no time, in C, Python and shaders."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.errors import WrongResult
+from harness.verify.awkward import check_awkward_job
+from harness.verify.awkward_job import Quirk, awkward_job
+from harness.worker import Worker, WorkerFailed
+from skin_kernels.accuracy import TOLERANCE
+from skin_kernels.features import Feature, parse_features
+from skin_kernels.job import Job
+from skin_kernels.registry import spec_of
+from tests.conftest import ROOT
+from tests.kernels.checks import kernels_by_jobs
+
+EXAMPLES = ROOT / "examples"
+NUMPY_KERNEL = ROOT / "skin_kernels/cpu/numpy_einsum.py"
+gl, wgpu = pytest.mark.gl, pytest.mark.wgpu
+
+
+def check(name, features="plain", influences=4, bones=19, **options):
+    wanted = parse_features(features)
+    job = Job(1_000, influences, bones, 1, wanted, targets=8 if Feature.MORPHS in wanted else 0)
+    return check_awkward_job(spec_of(name), job, options)
+
+
+@pytest.fixture
+def edited(tmp_path):
+    """Gives the name of the kernel that is a file with each key of `edits` replaced by its value."""
+
+    def write(prefix, file, edits):
+        text = file.read_text()
+        for old, new in edits.items():
+            assert old in text
+            text = text.replace(old, new)
+        (tmp_path / file.name).write_text(text)
+        return f"{prefix}:{tmp_path / file.name}"
+
+    return write
+
+
+@pytest.fixture
+def edited_numpy(edited):
+    opt_in = {"(CpuKernel):\n": '(CpuKernel):\n    supported_features = ("game", "dual-quaternion")\n'}
+    return lambda edits: edited("py", NUMPY_KERNEL, opt_in | edits)
+
+
+@pytest.mark.parametrize(("name", "features"), kernels_by_jobs(["plain", "game", "morphs+dual-quaternion"]))
+def test_our_kernels_pass_with_their_margin(name, features):
+    assert 0 < check(name, features) < TOLERANCE / 10
+
+
+@pytest.mark.parametrize(
+    ("prefix", "file"),
+    [
+        ("py", "python/einsum.py"),
+        pytest.param("vertex-shader", "shaders/plain.glsl", marks=gl),
+        pytest.param("compute", "shaders/plain.comp", marks=gl),
+        pytest.param("wgpu-vertex", "shaders/plain-vertex.wgsl", marks=wgpu),
+        pytest.param("wgpu-compute", "shaders/plain-compute.wgsl", marks=wgpu),
+    ],
+)
+def test_the_examples_pass_with_their_margin(prefix, file):
+    assert 0 < check(f"{prefix}:{EXAMPLES / file}") < TOLERANCE / 10
+
+
+@pytest.mark.parametrize("features", ["plain", "tangents+morphs", "game"])
+def test_the_c_example_passes_with_its_margin(build_library, features):
+    assert 0 < check(f"native:{build_library()}", features) < TOLERANCE / 10
+
+
+C_INFLUENCES = "k < (v + 1) * mesh->influences;"
+C_STEP = "    const Mesh *mesh = state;\n"
+C_FAULTS = {
+    "first zero": (
+        {C_INFLUENCES: "k < (v + 1) * mesh->influences && mesh->weights[k] != 0;"},
+        "plain",
+        "cannot stop at the first zero.*set-up, which is not timed",
+    ),
+    "first palette": (
+        {", palettes += mesh->bones * 12": ""},
+        "plain",
+        "several instances.*every instance has the first one's palette",
+    ),
+    "kept pointers": (
+        {
+            "const uint16_t *joints;": "const uint16_t *joints; float *kept[2];",
+            C_STEP: "Mesh *mesh = state; if (!mesh->kept[0]) mesh->kept[0] = positions, mesh->kept[1] = normals;"
+            "positions = mesh->kept[0], normals = mesh->kept[1];",
+        },
+        "plain",
+        "new addresses.*Keep no pointer",
+    ),
+    "first target": ({"int32_t t = 0": "int32_t t = 1"}, "morphs", "target 0 is left out, the first"),
+    "last target": ({"t < character->job->targets": "t + 1 < character->job->targets"}, "morphs", "the last"),
+    "negative weights": ({"weight == 0": "weight <= 0"}, "morphs", "morph weight is negative"),
+    "no length": (
+        {"square > 0 ? 1 / sqrtf(square) : 0": "1 / sqrtf(square)"},
+        "unit-normals",
+        "has no length",
+    ),
+    "truncating 512 x": (
+        {"out[a] * 511 + 1024.5f": "out[a] * 512"},
+        "packed",
+        "not rounded to the nearest step.*take 511 steps for 1",
+    ),
+    "truncating 511 x": ({"out[a] * 511 + 1024.5f": "out[a] * 511"}, "packed", "do not truncate"),
+    "rounding 512 x": ({"out[a] * 511 +": "out[a] * 512 +"}, "packed", "take 511 steps for 1"),
+}
+
+
+@pytest.mark.parametrize("fault", C_FAULTS)
+def test_a_fault_in_c_is_named(build_library, fault):
+    edits, features, cause = C_FAULTS[fault]
+    name = f"native:{build_library(edits=edits)}"
+    with pytest.raises(WrongResult, match=cause):
+        check(name, features)
+
+
+def test_a_crash_at_a_target_with_no_normals_is_named(build_library):
+    name = f"native:{build_library(edits={'if (target->normals)': ''})}"
+    with Worker() as worker, pytest.raises(WorkerFailed, match=r"(?s)crashed.*a morph target has no normals"):
+        worker.call(60, check, name, "morphs")
+
+
+SIGNS = 'np.einsum("vki,vi->vk", rotations, heaviest)'
+PYTHON_FAULTS = {
+    "sign from w": ({SIGNS: "rotations[..., 3]"}, "dual-quaternion", "not from its w.*signs from their w"),
+    "sign from the first": ({"weights.argmax(axis=1)": "0"}, "dual-quaternion", "not sorted.*set-up"),
+    "no normals": (
+        {"if target.normals is not None": "if True"},
+        "morphs",
+        "has no normals.*raised TypeError",
+    ),
+    "clamped weights": ({'"][instance]': '"][instance].clip(-1, 1)'}, "morphs", "above 1"),
+    "no length": ({"where=lengths > 0": "where=True"}, "unit-normals", "has no length"),
+}
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("fault", PYTHON_FAULTS)
+def test_a_fault_in_python_is_named(edited_numpy, fault):
+    edits, features, cause = PYTHON_FAULTS[fault]
+    with pytest.raises(WrongResult, match=cause):
+        check(edited_numpy(edits), features)
+
+
+@pytest.mark.parametrize(
+    ("prefix", "file", "edits", "cause"),
+    [
+        pytest.param(
+            "wgpu-compute",
+            "plain-compute.wgsl",
+            {"launch.first_pose + ": ""},
+            "dispatch of its own.*first_pose",
+            marks=wgpu,
+        ),
+        pytest.param(
+            "wgpu-compute",
+            "plain-compute.wgsl",
+            {"first_pose + instance": "first_pose"},
+            "first one's palette",
+            marks=wgpu,
+        ),
+        pytest.param(
+            "compute",
+            "plain.comp",
+            {"palettes[instance *": "palettes[int(gl_GlobalInvocationID.y) *"},
+            "dispatch of its own.*firstInstance",
+            marks=gl,
+        ),
+        pytest.param(
+            "vertex-shader",
+            "plain.glsl",
+            {"k < INFLUENCES": "k < INFLUENCES && weightOf(k) > 0.0"},
+            "first zero",
+            marks=gl,
+        ),
+    ],
+)
+def test_a_fault_in_a_shader_is_named(edited, prefix, file, edits, cause):
+    with pytest.raises(WrongResult, match=cause):
+        check(edited(prefix, EXAMPLES / "shaders" / file, edits))
+
+
+def test_a_loop_for_four_influences_is_not_failed_for_lacking_five(build_library):
+    name = f"native:{build_library(edits={C_INFLUENCES: 'k < v * mesh->influences + 4;'})}"
+    assert check(name, influences=4) < TOLERANCE
+    with pytest.raises(WrongResult, match="more influences than 4"):
+        check(name, influences=5)
+
+
+SET_UP = """
+    def __init__(self, mesh, bones, instances, features=()):
+        import skin_kernels
+        {}
+        super().__init__(mesh, bones, instances, features)
+
+    def skin_into"""
+SORT = (
+    "order = np.argsort(-mesh.weights); mesh = mesh.replace("
+    "joints=np.take_along_axis(mesh.joints, order, 1), weights=np.take_along_axis(mesh.weights, order, 1))"
+)
+DECLINE = "if (np.diff(mesh.weights) > 0).any(): raise skin_kernels.KernelUnavailable('sort them')"
+
+
+@pytest.mark.parametrize("set_up", [SORT, DECLINE], ids=["sorts", "declines"])
+def test_a_loop_may_rely_on_sorted_weights_if_its_set_up_sees_to_them(edited_numpy, set_up):
+    edits = {"weights.argmax(axis=1)": "0", "    def skin_into": SET_UP.format(set_up)}
+    assert 0 < check(edited_numpy(edits), "dual-quaternion") < TOLERANCE
+
+
+def test_declining_one_quirk_does_not_excuse_another(edited_numpy):
+    edits = {
+        "np.flatnonzero(weights)": "np.flatnonzero(weights > 0)",
+        "    def skin_into": SET_UP.format(DECLINE),
+    }
+    with pytest.raises(WrongResult, match="morph weight is negative"):
+        check(edited_numpy(edits), "morphs")
+
+
+@given(
+    st.integers(1, 331),
+    st.integers(1, 70),
+    st.integers(1, 300),
+    st.integers(0, 9),
+    st.frozensets(st.sampled_from(Quirk)),
+)
+def test_the_job_keeps_to_its_sizes_and_to_what_every_importer_gives(
+    vertices, influences, bones, targets, quirks
+):
+    features = parse_features("tangents+morphs" if targets else "plain")
+    job, mesh, poses = awkward_job(Job(vertices, influences, bones, 1, features, targets), quirks)
+    assert (mesh.vertices, mesh.influences, len(mesh.morphs)) == (vertices, influences, targets)
+    assert mesh.joints.max() < bones
+    assert all(pose.palettes.shape == job.palette_shape for pose in poses)
+    assert mesh.weights.min() >= 0
+    shares = mesh.weights * 255
+    assert shares == pytest.approx(shares.round(), abs=1e-4)
+    assert set(shares.round().sum(axis=1)) == {255}
+    assert set(np.count_nonzero(shares == shares.max(axis=1, keepdims=True), axis=1)) == {1}
