@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from reports.results.atomic import replace_file
+from reports.results.older_files import upgrade
 from reports.results.params import Params
 from reports.results.schema import FORMAT_VERSION, Benchmark, Machine, Results
 
@@ -84,6 +84,7 @@ def _parse(content: bytes) -> Results:
     try:
         results = msgspec.convert(document, Results)
         _check(results)
+        upgrade(results, document)
     except ValueError as error:
         remedy = "; under pytest, add --benchmark-save-data" if "field `data`" in str(error) else ""
         raise ResultFileError(f"damaged: {error}{remedy}") from error
@@ -136,31 +137,9 @@ def _entry(benchmark: Benchmark) -> dict[str, Any]:
 
 
 def _summary(data: list[float]) -> dict[str, Any]:
-    """pytest-benchmark's summary fields, by its definitions. Only its own tools read them."""
-    values = np.array(data)
-    q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75], method="hazen").tolist()
-    mean = float(values.mean())
-    stddev = float(values.std(ddof=1)) if len(data) > 1 else 0.0
-    fenced = values[(values >= q1 - 1.5 * (q3 - q1)) & (values <= q3 + 1.5 * (q3 - q1))]
-    iqr_outliers = len(data) - len(fenced)
-    stddev_outliers = int((abs(values - mean) > stddev).sum())
-    return {
-        "min": min(data),
-        "max": max(data),
-        "mean": mean,
-        "stddev": stddev,
-        "rounds": len(data),
-        "median": median,
-        "iqr": q3 - q1,
-        "q1": q1,
-        "q3": q3,
-        "iqr_outliers": iqr_outliers,
-        "stddev_outliers": stddev_outliers,
-        "outliers": f"{stddev_outliers};{iqr_outliers}",
-        "ld15iqr": float(fenced.min()),
-        "hd15iqr": float(fenced.max()),
-        "ops": 1 / mean,
-        "total": sum(data),
-        "data": data,
-        "iterations": 1,
-    }
+    """pytest-benchmark's summary fields. Only its own tools read them."""
+    from pytest_benchmark.stats import Stats  # Not at the top: workers import this module, and never save.
+
+    stats = Stats()
+    stats.data = data
+    return {**stats.as_dict(), "data": data, "iterations": 1}

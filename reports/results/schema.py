@@ -57,15 +57,13 @@ class Profile(Struct, frozen=True, kw_only=True):
     setup: Amount  # Creating the kernel and its first step: packing, building shaders, uploading.
     latency: Amount  # A lone step, waited for.
     stages: dict[str, Amount] = {}  # Of skin, upload, draw and readback, those that can be told apart.
-    gpu: Amount | None = None  # Timing 1 only: a lone step by timer queries, where they passed a check.
-    call_overhead: Amount | None = None  # Timing 1 only: a step's GL calls from Python, with no work in them.
 
 
 class Measurements(Struct, kw_only=True):
     """A benchmark's `extra_info`. The first five lists run parallel to `stats.data`, or are empty."""
 
     sample_processes: list[Whole] = []
-    sample_rounds: list[Whole] = []  # Counted within the process.
+    sample_rounds: list[Whole] = []  # Within the process. Cases with one number took turns in that round.
     caller_seconds: list[Amount] = []  # The calling thread's time a step, less its waits on the GPU.
     all_cores_seconds: list[Amount] = []  # Processor time a step, over all threads of the process.
     probe_seconds: list[Sample] = []  # The fixed probe, in the same process, around the sample's round.
@@ -124,6 +122,7 @@ class Cause(StrEnum):
     # Left out:
     SLOW_KERNEL = "slow-kernel"
     SOFTWARE = "software"
+    NO_MIX = "no-mix"  # One kernel is the best in every group of a scene.
 
 
 class Unmeasured(Struct, frozen=True, omit_defaults=True):
@@ -157,7 +156,7 @@ class Bandwidth(Series, kw_only=True):
     device: DeviceClass
     bytes_moved: Count
     threads: Count = 1
-    api: str = ""  # Of a GPU's copy. Absent for OpenGL in timing 1.
+    api: str = ""  # Of a GPU's copy.
 
 
 class Probe(Series, kw_only=True):
@@ -244,12 +243,10 @@ class Run(Struct, kw_only=True):
     label: str = ""
     runner: str = "skinbench"  # or pytest, whose samples are one process's and not interleaved
     complete: bool = True
-    # 1: steps called from Python, with the queue drained after each sample. 2: steps replayed by compiled
-    # code, in a stream that stays full.
-    timing: int = 1
-    drawing: int = 1  # 1: every crowd shrunk into 128 x 128 pixels. 2: characters at a game's size, culled.
+    timing: int = 1  # The way in which its steps were timed; `older_files` describes each.
+    drawing: int = 1  # The way in which its frames were drawn.
     scene: Scene | None = None
-    kernels: dict[str, KernelFacts] = {}  # Absent in timing 1.
+    kernels: dict[str, KernelFacts] = {}
     baseline: str | None = None  # The kernel that the others are relative to, where the user named one.
     request: dict[str, Any] = {}  # The suite and flags, by which `--resume` knows the run.
     machine: Machine

@@ -53,7 +53,7 @@ def test_a_byte_order_mark_crlf_and_unknown_fields_change_nothing(path):
 
 def test_an_unknown_params_key_makes_another_case(path):
     edit(path, ["benchmarks", 1, "params", "kernel"], "simd")
-    edit(path, ["benchmarks", 1, "params", "method"], "dual-quaternion")
+    edit(path, ["benchmarks", 1, "params", "blend"], "dual-quaternion")
     plain, later = (b.params for b in load(path).benchmarks)
     assert plain != later
     assert "dual-quaternion" in later.name

@@ -1,0 +1,90 @@
+"""Files that earlier releases really wrote, as they are after reading."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from reports.analysis.readings import Readings
+from reports.results.result_file import ResultFileError, load, save
+from reports.results.schema import Cause, Device
+from tests.reports.made_up import US, case, results, unmeasured
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+TOO_SLOW = "too slow for the time budget: a step {}, past 120 ms; raise --timeout"
+
+
+@pytest.fixture
+def reloaded(tmp_path):
+    def reload(run, **profile):
+        """With further keys in each case's profile."""
+        save(run, tmp_path / "old.json")
+        document = json.loads((tmp_path / "old.json").read_bytes())
+        for entry in document["benchmarks"]:
+            entry["extra_info"]["profiles"][0] |= profile
+        (tmp_path / "old.json").write_text(json.dumps(document))
+        return load(tmp_path / "old.json")
+
+    return reload
+
+
+def test_the_first_release_gets_its_kernels_facts():
+    readings = Readings(load(SAMPLES / "v1.json"))
+    assert {r.params.kernel: (r.way, r.api, r.upload, r.on_software) for r in readings.all} == {
+        "simd": ("cpu", "gl", "ring", True),
+        "vertex-shader": ("vertex-shader", "gl", None, True),
+        "compute": ("pre-pass", "gl", None, True),
+    }
+
+
+def test_a_file_of_0_1_0_gets_causes_and_methods_without_uploads():
+    old = load(SAMPLES / "f6cd317.json")
+    run = old.skinbench
+    assert (run.timing, run.drawing) == (2, 1)
+    assert {(one.params.kernel, one.params.scenario, one.cause) for one in run.not_applicable} == {
+        ("numba", "draw", Cause.LACKS_FEATURE),
+        ("numba", "readback", Cause.LACKS_FEATURE),
+        ("vertex-shader", "readback", Cause.WRONG_SCENARIO),
+    }
+    drawn = [
+        one.extra_info
+        for one in old.benchmarks
+        if (one.params.kernel, one.params.scenario) == ("simd", "draw")
+    ]
+    assert {extra.upload for extra in drawn} == {"ring"}
+    assert {extra.method for extra in drawn} <= {"blocks", "sorted-blocks", "per-vertex"}
+
+
+@pytest.mark.parametrize("name", ["v1.json", "f6cd317.json"])
+def test_no_sample_is_lost_and_a_second_reading_changes_nothing(name, tmp_path):
+    once = load(SAMPLES / name)
+    entries = json.loads((SAMPLES / name).read_bytes())["benchmarks"]
+    assert [one.stats.data for one in once.benchmarks] == [entry["stats"]["data"] for entry in entries]
+    save(once, tmp_path / name)
+    assert load(tmp_path / name) == once
+
+
+@pytest.mark.parametrize(
+    ("figure", "seconds"), [("took 1.20 s", 1.2), ("took 1,100 s", 1100), ("would take about 400 ms", 0.4)]
+)
+def test_a_skips_step_is_read_from_its_words(reloaded, figure, seconds):
+    run = results([], timing=1, skipped=[unmeasured("simd", TOO_SLOW.format(figure), cause="")])
+    (skipped,) = reloaded(run).skinbench.skipped
+    assert (skipped.cause, skipped.step_seconds) == (Cause.TOO_SLOW, pytest.approx(seconds))
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored", "way"), [("cpu", 24, "cpu"), ("gpu", 24, "pre-pass"), ("gpu", 0, "vertex-shader")]
+)
+def test_an_unknown_kernel_is_judged_by_what_it_recorded(reloaded, kind, stored, way):
+    theirs = case("theirs", US, extra={"device": Device("Any", kind), "stored_bytes": stored})
+    assert reloaded(results([theirs], timing=1, kernels={})).skinbench.kernels["theirs"].way == way
+
+
+def test_lone_gpu_steps_and_the_cost_of_calls_become_gpu_rounds(reloaded):
+    run = results([case("compute", 20 * US)], timing=1)
+    (timed,) = Readings(reloaded(run, gpu=18 * US, call_overhead=2 * US)).all
+    assert (timed.gpu.seconds, timed.is_submission_bound) == (18 * US, False)
+    assert Readings(reloaded(run, call_overhead=19 * US)).all[0].is_submission_bound
+    with pytest.raises(ResultFileError, match="damaged"):
+        reloaded(run, gpu="soon")
