@@ -1,19 +1,31 @@
-"""Where to skin one job, in one sentence."""
+"""Where to skin one job, in one sentence, and which files to take away."""
+
+from collections.abc import Iterable
 
 from reports.analysis.ranking import Choice, TieBreak, above_floor, best_by_way, choice, level_with, ratio
-from reports.analysis.readings import TimedCase
+from reports.analysis.readings import TimedCase, is_users
 from reports.wording.facts import WAY_PLACES
 from reports.wording.units import counted, duration, listed, significant
 from reports.wording.ways import fastest_skinning_stage
 
 _SAVES: dict[TieBreak, str] = {"cpu": "CPU time", "gpu": "GPU time", "memory": "memory"}
+BLOCKS_HEADER = "skin_kernels/include/skin_blocks.h"
+_GLSL, _WGSL = "skin_kernels/gl/shaders/", "skin_kernels/wgpu/shaders/"
+SHADERS = {
+    "vertex-shader": [f"{_GLSL}skin_vertex.glsl", f"{_GLSL}skin.glsl"],
+    "transform-feedback": [f"{_GLSL}skin_vertex.glsl", f"{_GLSL}skin.glsl"],
+    "compute": [f"{_GLSL}compute.glsl", f"{_GLSL}skin.glsl"],
+    "wgpu-vertex": [f"{_WGSL}skinning_fetch.wgsl", f"{_WGSL}skin.wgsl"],
+    "wgpu-compute": [f"{_WGSL}compute.wgsl", f"{_WGSL}skin.wgsl"],
+}
+_BEYOND_THE_HEADER = ("morphs", "packed", "dual-quaternion")
 
 
 def recommendation(readings: list[TimedCase]) -> str:
-    """From the readings of one job."""
+    """Where to skin, from the timed cases of one job."""
     found = choice(readings)
     if found is None:
-        return _no_winner(readings)
+        return no_winner(readings)
     contenders = [reading for reading in best_by_way(readings).values() if reading.can_win]
     best = found.chosen[0]
     if len(contenders) == 1:
@@ -33,6 +45,20 @@ def places(found: Choice) -> str:
     return " or ".join(WAY_PLACES[reading.way] for reading in found.chosen)
 
 
+def files_to_take(cases: Iterable[TimedCase]) -> str:
+    """A sentence that names the code of these cases' ways. Empty for the user's own kernels."""
+    ours = [case for case in cases if not is_users(case.params.kernel)]
+    on_cpu = [case for case in ours if case.way == "cpu"]
+    files = [BLOCKS_HEADER] if on_cpu else []
+    files += dict.fromkeys(file for case in ours for file in SHADERS.get(case.params.kernel, ()))
+    if not files:
+        return ""
+    features = {name for case in on_cpu for name in case.params.features.split("+")}
+    lacking = [name for name in _BEYOND_THE_HEADER if name in features]
+    caveat = f" The header does the linear blend, without {listed(lacking)}." if lacking else ""
+    return f"Code to take away: {listed(files)}.{caveat}"
+
+
 def _within_one_way(best: TimedCase, readings: list[TimedCase]) -> str:
     level = [reading.label for reading in level_with(best, readings)]
     outcome = f"ties with {listed(level)}" if level else "wins"
@@ -41,7 +67,7 @@ def _within_one_way(best: TimedCase, readings: list[TimedCase]) -> str:
 
 
 def _proviso(best: TimedCase) -> str:
-    """A frame that waits for the GPU hides the CPU's work, which a game's frame may have no room for."""
+    """The CPU time that the way needs. A frame that waits for the GPU hides it, but a game may have no room."""
     spent = above_floor(best, "caller")
     if best.way == "cpu" and spent and not spent.is_noise and spent.seconds > 0:
         return f" if it has {duration(spent.seconds)} a frame to spare"
@@ -65,13 +91,20 @@ def _trails(runner_up: TimedCase, best: TimedCase) -> str:
     return f"{rival} takes {significant(ratio(runner_up, best).value)} times as long"
 
 
-def _no_winner(readings: list[TimedCase]) -> str:
+def no_winner(readings: list[TimedCase]) -> str:
+    """Why none of a job's timed cases can be recommended."""
+    for reading in readings:
+        if reading.beats_floor and reading.floor:
+            return (
+                f"No verdict: the measurement is broken, since {reading.label} took {duration(reading.seconds())} "
+                f"where its floor, the same draw with no skinning, took {duration(reading.floor.seconds())}."
+            )
     if not any(reading.on_software for reading in readings):
         return (
             "No way can be recommended: only a vertex shader was timed, and outside a draw it stores nothing."
         )
     opening = "No way can be recommended on a software renderer"
-    kernels = counted(len({reading.params.kernel for reading in readings}), "kernel")
+    kernels = counted(len({reading.params.kernel for reading in readings if not reading.is_mix}), "kernel")
     if fastest := fastest_skinning_stage(readings):
         skinning = duration(fastest.stages()["skin"])
         return f"{opening}, but {kernels} drew correctly, and on the CPU {fastest.params.kernel} skins in {skinning}."

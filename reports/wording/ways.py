@@ -19,14 +19,14 @@ def way_rows(job: Params, readings: list[TimedCase]) -> list[dict[str, str]]:
         elif best[way].on_software:
             cells = _without_gpu(best[way], readings)
         else:
-            cells = _measured(best[way])
+            cells = cost_cells(best[way])
         rows.append(dict.fromkeys(_COLUMNS, "") | {"Way": WAY_TITLES[way]} | cells)
     return rows
 
 
 def caption(readings: list[TimedCase]) -> str:
-    """What the table's figures need said."""
-    shown = [reading for reading in best_by_way(readings).values() if not reading.on_software]
+    """What needs saying about the figures of each way's best kernel, or of a mix that stands alone."""
+    shown = [reading for reading in best_by_way(readings).values() or readings if not reading.on_software]
     sentences = []
     if floor := next((reading.floor for reading in shown if reading.floor), None):
         above = f"above an unskinned draw, whose step is {duration(floor.seconds())}"
@@ -46,8 +46,9 @@ def caption(readings: list[TimedCase]) -> str:
 
 
 def fastest_skinning_stage(readings: list[TimedCase]) -> TimedCase | None:
-    """In a draw, a CPU kernel's own call takes the same time whatever the renderer."""
+    """The CPU kernel whose own call in a draw is shortest. That time holds whatever the renderer."""
     staged = [reading for reading in readings if reading.way == "cpu" and "skin" in reading.stages()]
+    staged = [reading for reading in staged if not reading.is_mix]
     return min(staged, key=lambda reading: reading.stages()["skin"], default=None)
 
 
@@ -60,11 +61,12 @@ def _why_absent(job: Params, way: Way) -> str:
     return "does not apply" if (way, job.scenario) == ("vertex-shader", "readback") else "not timed"
 
 
-def _measured(reading: TimedCase) -> dict[str, str]:
+def cost_cells(reading: TimedCase) -> dict[str, str]:
+    """A case's kernel, step, CPU time, GPU time and memory, by their columns."""
     cpu_time = _cost(reading, "caller")
     if reading.cores > 1:
         cpu_time += f" on {reading.cores} cores"
-    uses_gpu = reading.api is not None
+    uses_gpu = reading.api is not None or reading.gpu is not None
     return {
         "Kernel": reading.label,
         "Step": duration(reading.seconds()),
@@ -86,7 +88,7 @@ def _memory(reading: TimedCase) -> str:
 
 
 def _cost(reading: TimedCase, metric: Metric) -> str:
-    """Above the floor, where that is known."""
+    """A case's CPU or GPU time, above the floor where that is known."""
     if not reading.rounds(metric):
         is_all_on_cpu = metric == "caller" and reading.api is None
         return duration(reading.seconds()) if is_all_on_cpu else "unknown"

@@ -2,7 +2,9 @@
 
 import itertools
 import re
+from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 from reports.analysis.readings import Readings
 from reports.results.params import FLOOR
 from reports.wording.effects import effect_tables
+from reports.wording.recommendation import BLOCKS_HEADER, SHADERS
 from reports.wording.verdict import remarks, verdicts
 from tests.reports.made_up import KERNELS, US, case, machine, piped, results, unmeasured
 
@@ -195,6 +198,36 @@ def test_it_says_which_sweep_changes_the_winner():
     text = " ".join(judged(cases)[0].details)
     assert "rests on authored vertex order, 4 influences, 60 bones" in text
     assert "changes for skin, 10,000 vertices, shuffled order: skin in a pre-pass" in text
+
+
+def test_a_way_that_clearly_beats_its_floor_gets_no_verdict():
+    """As where a wait sleeps: the GPU's ways and the floor all read a third of a millisecond too long."""
+    cases = drawn({FLOOR: (10, 427), "vertex-shader": (20, 437), "compute": (30, 447), "simd": (130, 60)})
+    (verdict,) = judged(cases)
+    assert verdict.recommendation.startswith("No verdict: the measurement is broken, since simd took 130 µs")
+    assert not [*verdict.crossovers, *verdict.details, *verdict.take_away]
+    assert "broken in 1 draw" in remarked(cases)
+    assert judged(drawn({FLOOR: (10, 427), "vertex-shader": (20, 420), "compute": (30, 447)}))[0].take_away
+
+
+def test_a_verdict_names_the_files_to_take_away():
+    assert BLOCKS_HEADER in judged([case("simd", US)])[0].take_away
+    assert "without morphs and packed" in judged([case("simd", US, features=GAME)])[0].take_away
+    assert "compute.wgsl" in judged([case("simd", 9 * US), case("wgpu-compute", US)])[0].take_away
+    assert not judged([case("simd", 9 * US), case("native:mine", US)])[0].take_away
+
+
+@pytest.mark.parametrize("file", sorted({BLOCKS_HEADER}.union(*SHADERS.values())))
+def test_each_file_to_take_away_exists(file):
+    assert (Path(__file__).parents[3] / file).is_file()
+
+
+def test_a_hitch_is_named():
+    steps = np.full((4, 5, 2), US)
+    steps[:, 0, 0] *= 16
+    assert "native:mine (skin, 10,000 vertices) has a hitch: 10% of its samples stall" in remarked(
+        [case("native:mine", steps)]
+    )
 
 
 def test_a_run_that_timed_nothing():

@@ -1,0 +1,156 @@
+"""The mix of a scene's best ways, and its plan, on made-up results whose answers are known."""
+
+import pytest
+
+from reports.analysis.readings import Readings
+from reports.analysis.scenes import best_mix
+from reports.results.params import FLOOR, MIXED
+from reports.results.schema import Scene, SceneGroup
+from reports.wording.verdict import remarks, verdicts
+from tests.reports.made_up import US, case, machine, piped, results
+
+SIZES = {"hero": (30_000, 1), "crowd": (2_000, 200)}
+SCENE = Scene(
+    name="town",
+    identity="abc",
+    groups=[
+        SceneGroup(name=name, character="hero", count=count, distinct=1, vertices=vertices)
+        for name, (vertices, count) in SIZES.items()
+    ],
+)
+# Microseconds on the GPU. A pre-pass suits the hero's four passes, and the vertex shader the crowd's two.
+ALONE = {
+    "hero": {FLOOR: 100, "vertex-shader": 400, "compute": 200},
+    "crowd": {FLOOR: 500, "vertex-shader": 600, "compute": 900},
+}
+
+
+def in_group(name):
+    return {"scene": "town", "group": name, "vertices": SIZES[name][0], "instances": SIZES[name][1]}
+
+
+def groups(costs=ALONE, **keys):
+    return [
+        piped(kernel, 10 * US, gpu * US, scenario="draw", noise=0, **in_group(name), **keys)
+        for name, own in costs.items()
+        for kernel, gpu in own.items()
+    ]
+
+
+def town(cases, **run):
+    return results(cases, scene=SCENE, request={"scene": "town"}, **run)
+
+
+def with_frames(mixed, **keys):
+    alone = groups(**keys)
+    mix = {one.params.group: one.params for one in alone if (one.params.group, one.params.kernel) in PICKS}
+    costs = {FLOOR: 580, "vertex-shader": 980, "compute": 1080, MIXED: mixed}
+    whole = {"scenario": "draw", "scene": "town", "vertices": 430_000, "character": "abc", "noise": 0}
+    return alone + [
+        piped(kernel, 10 * US, gpu * US, extra={"mix": mix if kernel == MIXED else {}}, **whole, **keys)
+        for kernel, gpu in costs.items()
+    ]
+
+
+PICKS = {("hero", "compute"), ("crowd", "vertex-shader")}
+
+
+def picks(cases, scenario="draw", **keys):
+    return {(name, one.variant) for name, one in best_mix(town(cases), scenario, "gl", **keys).items()}
+
+
+def test_the_mix_takes_each_groups_best_way():
+    assert picks(groups()) == PICKS
+
+
+def test_there_is_no_mix_where_one_kernel_is_as_good_everywhere_or_a_group_has_no_time():
+    assert not picks(groups(ALONE | {"crowd": {FLOOR: 500, "vertex-shader": 900, "compute": 600}}))
+    assert not picks(groups({"hero": ALONE["hero"]}))
+
+
+def test_a_software_renderer_makes_a_mix_only_when_asked():
+    assert not picks(groups(gl="software"))
+    assert picks(groups(gl="software"), allow_software=True) == PICKS
+
+
+def test_the_same_code_under_two_names_is_no_mix():
+    steps = {"hero": (20, 25, 1), "crowd": (400, 210, 2)}
+    cases = [case("simd", one * US, **in_group(name)) for name, (one, _, _) in steps.items()]
+    cases += [
+        case("simd-threads", step * US, extra={"threads": threads}, **in_group(name))
+        for name, (_, step, threads) in steps.items()
+    ]
+    assert not picks(cases, "skin")
+
+
+def test_a_mix_keeps_to_one_gpu_api_and_one_instruction_set():
+    steps = {
+        "hero": {"simd": 10, "compute": 20, "wgpu-compute": 8},
+        "crowd": {"simd": 90, "compute": 30, "wgpu-compute": 50},
+    }
+    cases = [case(k, step * US, **in_group(name)) for name, own in steps.items() for k, step in own.items()]
+    assert picks(cases, "skin") == {("hero", "simd"), ("crowd", "compute")}
+    steps = {"hero": {"avx2": 10, "avx512": 12}, "crowd": {"avx2": 90, "avx512": 60}}
+    cases = [
+        case("simd", step * US, isa=isa, **in_group(name))
+        for name, own in steps.items()
+        for isa, step in own.items()
+    ]
+    assert not picks(cases, "skin")
+
+
+def test_a_mix_that_measurably_wins_is_the_plan():
+    (verdict,) = verdicts(Readings(town(with_frames(780))))
+    assert verdict.is_main
+    assert verdict.recommendation == (
+        "Skin hero in a pre-pass, and crowd in the vertex shader: the frame takes 780 µs, "
+        "which fits the budget of 2 ms; skinning adds 200 µs to the drawing."
+    )
+    assert [(row["Group"], row["Kernel"], row["Step"], row["GPU time"]) for row in verdict.ways] == [
+        ("hero", "compute", "200 µs", "+100 µs"),
+        ("crowd", "vertex-shader", "600 µs", "+100 µs"),
+        ("Whole frame", "mixed", "780 µs", "+200 µs"),
+        ("Budget", "", "2.00 ms", ""),
+    ]
+    assert verdict.crossovers == [
+        "A single way for all groups takes 980 µs in the vertex shader (vertex-shader, 1.26×) "
+        "and 1.08 ms in a pre-pass (compute, 1.38×)."
+    ]
+    assert "compute.glsl" in verdict.take_away
+    assert "skin_vertex.glsl" in verdict.take_away
+
+
+def test_a_mix_that_gains_next_to_nothing_is_not_recommended():
+    (verdict,) = verdicts(Readings(town(with_frames(978), budget_ms=0.5)))
+    assert verdict.recommendation.startswith("Skin all groups in the vertex shader with vertex-shader: ")
+    assert "480 µs over the budget of 500 µs" in verdict.recommendation
+    assert [row["Kernel"] for row in verdict.ways[:2]] == ["vertex-shader"] * 2
+    assert "no measurable gain" in verdict.crossovers[-1]
+
+
+@pytest.mark.parametrize(
+    ("cases", "words"),
+    [(with_frames(300), "is broken"), (with_frames(780, gl="software"), "software renderer")],
+)
+def test_a_frame_that_cannot_be_trusted_gets_no_plan(cases, words):
+    (verdict,) = verdicts(Readings(town(cases, machine=machine("software"))))
+    assert words in verdict.recommendation
+    assert not verdict.ways
+    assert not verdict.take_away
+
+
+def test_groups_alone_are_never_added_up():
+    readings = Readings(town(groups()))
+    assert not verdicts(readings)
+    assert "gets no plan" in " ".join(remarks(readings))
+
+
+def test_a_suites_scene_stays_out_of_its_sweeps_and_leads_where_it_was_drawn():
+    plain = [case(kernel, US, vertices=size) for kernel in ("simd", "compute") for size in (1_000, 10_000)]
+    readings = Readings(results(plain + with_frames(780), scene=SCENE))
+    assert [(verdict.job.scene, verdict.is_main) for verdict in verdicts(readings)] == [
+        ("town", True),
+        ("", False),
+    ]
+    assert readings.scenarios == ["skin"]
+    assert [job.vertices for job in readings.along(readings.headline("skin"), "vertices")] == [1_000, 10_000]
