@@ -27,6 +27,8 @@ class Budget:
 def budget(readings: Readings, job: Params) -> Budget | None:
     crowds = defaultdict(list)
     for other in readings.along(job, "instances"):
+        if any(reading.beats_floor for reading in readings.jobs[other]):
+            continue
         for reading in readings.jobs[other]:
             if reading.can_win:
                 crowds[reading.params.variant].append(reading)
@@ -35,7 +37,7 @@ def budget(readings: Readings, job: Params) -> Budget | None:
 
 
 def _of_kernel(crowds: list[TimedCase], seconds: float) -> Budget:
-    """From one kernel's readings, smallest crowd first."""
+    """What one kernel fits in that time, from its crowds, the smallest first."""
     overrun = next((index for index, reading in enumerate(crowds) if reading.seconds() > seconds), None)
     if overrun is None:
         return Budget(crowds[-1].params.instances, "largest-fits", crowds[-1])

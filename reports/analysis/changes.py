@@ -1,18 +1,24 @@
-"""One case in two runs. docs/statistics.md explains the method."""
+"""One case in two runs, by its quiet time. docs/method.md explains the method."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean, geometric_mean, median
 from typing import Literal
 
 from msgspec.structs import replace
 
-from reports.analysis.drift import levelled
+from reports.analysis.quiet import SENSITIVITY, Quiet
 from reports.analysis.readings import Readings, TimedCase
-from reports.analysis.statistics import Ratio, difference, logarithms, ratio_of
+from reports.analysis.statistics import Ratio, mean_ratio, normal_bound
 from reports.results.params import Params
 
 SAME_WITHIN = 1.05
-_NOTABLE_DRIFT = 0.05  # Of the probe's time.
+NEVER_QUIET = (
+    1.15  # A run's quiet probe over another's, from which the first is said never to have got quiet.
+)
+_PROBE_NOISE = 1.08  # The quiet probes of two quiet runs differ by up to this.
+_CONFIRMING_PROCESSES = 3
 _NOTABLE_WIDENING = 1.005  # Less would not show in a printed interval.
 _USUAL_UPLOAD = "ring"
 
@@ -21,74 +27,111 @@ Outcome = Literal["same", "slower", "faster", "inconclusive"]
 
 @dataclass(frozen=True)
 class Change:
-    """New time over old, with an interval that holds together with those of all the other cases."""
+    """New quiet time over old, with an interval that holds together with those of all the other cases."""
 
     old: TimedCase
     new: TimedCase
-    ratio: float  # Of the two medians, with no allowance for drift.
+    ratio: float  # As measured. The probe never corrects it.
     raw_low: float
     raw_high: float
-    low: float  # The raw interval, widened to allow for drift.
+    low: float  # The raw interval, widened where one of the runs never got as quiet as the other.
     high: float
-    drifted: bool  # The probe ran at another speed.
+    drifted: bool  # By the probe, one of the runs never got quiet in this case.
+
+    @property
+    def interval(self) -> Ratio:
+        return Ratio(self.ratio, self.low, self.high)
+
+    @property
+    def mean(self) -> Ratio:
+        """The same ratio with the hitches counted in."""
+        old, new = self.old.quiet, self.new.quiet
+        quarter = len(new.means) // 4, -1 - len(old.means) // 4
+        return mean_ratio(
+            usual=median(new.means) / median(old.means),
+            least=new.means[quarter[0]] / old.means[quarter[1]] * self.low / self.ratio,
+            overall=fmean(new.means) / fmean(old.means),
+        )
 
     @property
     def verdict(self) -> Outcome:
-        return _outcome(self.low, self.high)
+        if self.low >= 1 / SAME_WITHIN and self.high <= SAME_WITHIN:
+            return "same"
+        if self.low > 1:
+            return "slower"
+        return "faster" if self.high < 1 else "inconclusive"
 
     @property
     def is_widened(self) -> bool:
-        return max(self.raw_low / self.low, self.high / self.raw_high) > _NOTABLE_WIDENING
+        return self.raw_low > _NOTABLE_WIDENING * self.low or self.high > _NOTABLE_WIDENING * self.raw_high
 
-    @property
-    def blurred_by_drift(self) -> bool:
-        return self.drifted and self.verdict == "inconclusive"
+
+@dataclass(frozen=True)
+class Overall:
+    """All the cases that two runs share."""
+
+    ratio: Ratio  # The geometric means of their ratios, and of their intervals' ends.
+    slower: int  # How many are surely slower.
+    faster: int
+    cases: int
 
 
 def change_between(old: TimedCase, new: TimedCase, cases: int, *, level: bool) -> Change:
-    """With `level`, the interval also covers every ratio that the machine's drift could be hiding."""
-    raw = raw_ratio(old, new, cases)
-    low, high, drifted = raw.low, raw.high, False
-    if level and (found := levelled(old, new)):
-        allowed = ratio_of(found.change, cases)
-        low = min(low, allowed.low * math.exp(found.least - found.change.value))
-        high = max(high, allowed.high * math.exp(found.most - found.change.value))
-        drifted = abs(found.probe) > _NOTABLE_DRIFT
-    return Change(old, new, raw.value, raw.low, raw.high, low, high, drifted)
+    """With `level`, both runs had one probe on one machine, so the interval allows for a run that was never quiet.
+
+    Each end grows with every sample of `new`, so no outlier there can make it look better.
+    """
+    before, after = old.quiet, new.quiet
+    confirming = _CONFIRMING_PROCESSES + int(math.log(cases, 4))
+    wander = math.exp(normal_bound(cases) * before.wander)
+    low = after.seconds / before.confirmed_by(confirming) / wander
+    high = after.confirmed_by(confirming) / before.seconds * wander
+    probe = _probe_ratio(before, after) if level else 1.0
+    return Change(
+        old,
+        new,
+        after.seconds / before.seconds,
+        low,
+        high,
+        low / _explained_by(probe),
+        high * _explained_by(1 / probe),
+        drifted=max(probe, 1 / probe) > NEVER_QUIET,
+    )
 
 
-def raw_ratio(old: TimedCase, new: TimedCase, cases: int = 1) -> Ratio:
-    """The ratio of the medians of two cases that shared no rounds."""
-    of_medians = new.seconds() / old.seconds()
-    of_rounds = ratio_of(difference(logarithms(new.rounds()), logarithms(old.rounds())), cases)
-    # The interval belongs to the mean of the rounds; it is stretched by how far the medians lie from that.
-    shift = of_medians / of_rounds.value
-    return Ratio(of_medians, of_rounds.low * min(shift, 1), of_rounds.high * max(shift, 1))
+def overall(changes: Sequence[Change]) -> Overall:
+    """The cases share the machine's state, so their number does not narrow the interval."""
+    known = [change for change in changes if change.low > 0 and change.high < math.inf]
+    value = geometric_mean(change.ratio for change in changes)
+    ratio = Ratio(value, 0.0, math.inf)
+    if known:
+        low = geometric_mean(change.low / change.ratio for change in known)
+        high = geometric_mean(change.high / change.ratio for change in known)
+        ratio = Ratio(value, value * low, value * high)
+    verdicts = [change.verdict for change in changes]
+    return Overall(ratio, verdicts.count("slower"), verdicts.count("faster"), len(changes))
 
 
 def paired(old: Readings, new: Readings) -> list[tuple[TimedCase, TimedCase]]:
     """The cases that both runs timed. An upload that one run named pairs with a default that used it."""
     by_params = {reading.params: reading for reading in new.all}
-    by_method = {_as_done(reading): reading for reading in new.all}
-    matches = ((one, by_params.get(one.params) or by_method.get(_as_done(one))) for one in old.all)
+    by_upload = {reading.params_as_done: reading for reading in new.all}
+    matches = ((one, by_params.get(one.params) or by_upload.get(one.params_as_done)) for one in old.all)
     return [(before, after) for before, after in matches if after]
 
 
 def spellings(reading: TimedCase) -> list[Params]:
     """The params under which another run may list this case, though it has no time there."""
-    found = [reading.params, _as_done(reading)]
+    found = [reading.params, reading.params_as_done]
     if reading.upload == _USUAL_UPLOAD:
         found.append(replace(reading.params, upload=None))
     return found
 
 
-def _as_done(reading: TimedCase) -> Params:
-    return replace(reading.params, upload=reading.upload)
+def _probe_ratio(old: Quiet, new: Quiet) -> float:
+    return new.probe / old.probe if old.probe and new.probe else 1.0
 
 
-def _outcome(low: float, high: float) -> Outcome:
-    if low >= 1 / SAME_WITHIN and high <= SAME_WITHIN:
-        return "same"
-    if low > 1:
-        return "slower"
-    return "faster" if high < 1 else "inconclusive"
+def _explained_by(probe: float) -> float:
+    """The slowdown that a probe so much slower could explain. It sets in gently, past the probe's own noise."""
+    return float(max(1.0, min(probe, (probe / _PROBE_NOISE) ** 2)) ** SENSITIVITY)

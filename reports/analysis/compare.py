@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from reports.analysis.changes import Change, change_between, paired, spellings
 from reports.analysis.machines import same_probe
 from reports.analysis.readings import Readings, TimedCase
-from reports.results.older_files import slow_step
 from reports.results.params import Params
 from reports.results.result_file import ResultFileError
 from reports.results.schema import Results, Run, Unmeasured
@@ -21,17 +20,17 @@ class Loss:
     timed: TimedCase
     case: Unmeasured
 
-    def is_within_noise(self, percent: float) -> bool:
-        """It was skipped as too slow, for a step that need not be slower by more than that."""
-        step = slow_step(self.case)
+    def is_within_noise(self, limit: float) -> bool:
+        """Whether it was skipped as too slow, for a step whose ratio need not be above `limit`."""
+        step = self.case.step_seconds
         slowest = max(*self.timed.rounds().values(), self.timed.profiled("latency") or 0)
-        return step is not None and step <= slowest * _LONE_STEP_NOISE * (1 + percent / 100)
+        return step is not None and step <= slowest * _LONE_STEP_NOISE * limit
 
 
 @dataclass(frozen=True)
 class Comparison:
-    old: Run
-    new: Run
+    old: Readings
+    new: Readings
     changes: list[Change]
     lost: list[Loss]  # Timed before. Now it fails, is skipped or does not apply.
     only_old: list[Params]  # The new run did not try them.
@@ -56,8 +55,8 @@ def compare(old: Results, new: Results) -> Comparison:
         _check_comparable(before.run, after.run)
     level = same_probe(before.run, after.run)
     return Comparison(
-        before.run,
-        after.run,
+        before,
+        after,
         changes=[change_between(*pair, len(pairs), level=level) for pair in pairs],
         lost=lost,
         only_old=only_old,
@@ -67,7 +66,7 @@ def compare(old: Results, new: Results) -> Comparison:
 
 
 def _check_comparable(old: Run, new: Run) -> None:
-    """For runs with no case in common, which only an interruption excuses."""
+    """Refuse two runs that have no case in common, unless an interruption excuses it."""
     if not old.characters.keys() & new.characters.keys():
         names = (", ".join(f"{c.name} ({key})" for key, c in run.characters.items()) for run in (old, new))
         raise ResultFileError(

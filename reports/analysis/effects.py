@@ -5,10 +5,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from reports.analysis.changes import raw_ratio
 from reports.analysis.ranking import best_by_way
 from reports.analysis.readings import Readings, TimedCase
-from reports.analysis.statistics import Ratio
+from reports.analysis.statistics import Ratio, ratio_apart
 from reports.results.params import Params
 
 Setting = Literal["features", "order", "batch"]
@@ -30,11 +29,15 @@ class Effect:
 
     @property
     def ratio(self) -> Ratio | None:
-        return raw_ratio(self.usual, self.changed) if self.usual else None
+        if self.usual is None:
+            return None
+        return ratio_apart(
+            self.changed.rounds(), self.usual.rounds(), self.changed.seconds() / self.usual.seconds()
+        )
 
 
 def effects(readings: Readings, setting: Setting) -> list[Effect]:
-    jobs = [job for job in readings.jobs if getattr(job, setting) not in _USUAL[setting]]
+    jobs = [job for job in readings.plain_jobs if getattr(job, setting) not in _USUAL[setting]]
     return [effect for job in jobs for effect in effects_on(readings, job, setting)]
 
 

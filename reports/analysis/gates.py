@@ -1,114 +1,161 @@
-"""The two gates: a run against an earlier one, and kernels against a baseline in one run."""
+"""The two gates: a run against an earlier one, and kernels against a baseline in one run.
 
+A gate passes only when it has ruled the slowdown out. docs/method.md gives the rules.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Literal
 
-from reports.analysis.changes import SAME_WITHIN
+from reports.analysis.changes import SAME_WITHIN, change_between
 from reports.analysis.compare import Comparison, Loss
-from reports.analysis.ranking import ratio, reference_of
-from reports.analysis.readings import Readings, TimedCase
-from reports.analysis.statistics import Ratio
-from reports.results.params import Params
+from reports.analysis.ranking import reference_of
+from reports.analysis.readings import Readings, TimedCase, is_users
+from reports.analysis.statistics import Ratio, mean_ratio, ranked_ratio, shared_rounds
+from reports.results.params import MIXED, Params
+from reports.results.schema import Cause, Results, Unmeasured
+
+GateOutcome = Literal["passes", "trips", "cannot tell"]
 
 
 @dataclass(frozen=True)
 class Gate:
-    """What the user asked `compare` to fail on."""
+    """What the user asked a gate to fail on."""
 
     slower_percent: float | None = None
     missing: bool = False
-    inconclusive: bool = False
-
-    @property
-    def is_set(self) -> bool:
-        return self.slower_percent is not None or self.missing or self.inconclusive
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What a gate found. It trips on all but `doubtful`, and on that too if asked."""
-
-    slower: list[Params]
-    lost: list[Loss]
-    missing: list[Params]
-    doubtful: list[Params]  # They may be slower by more than the gate allows, but are not surely so.
-    is_interrupted: bool
-    fails_on_doubt: bool = False
-    compared_nothing: bool = False
-
-    @property
-    def trips(self) -> bool:
-        doubted = self.fails_on_doubt and self.doubtful
-        return any(
-            [self.slower, self.lost, self.missing, doubted, self.is_interrupted, self.compared_nothing]
-        )
+    doubts_noise: bool = False  # With no percentage: whether a case that is inconclusive counts.
 
 
 @dataclass(frozen=True)
 class Race:
-    """A kernel against the baseline, in the rounds that they shared."""
+    """A case against what it is held to: the baseline in its own run, or itself in an earlier run."""
 
     reading: TimedCase
     baseline: TimedCase
-    ratio: Ratio
+    ratio: Ratio  # Of the usual step.
+    mean: Ratio  # Of the mean step, which counts the hitches.
+
+    def outcome(self, limit: float) -> GateOutcome:
+        if max(self.ratio.low, self.mean.low) > limit:
+            return "trips"
+        return "passes" if max(self.ratio.high, self.mean.high) <= limit else "cannot tell"
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a gate found."""
+
+    limit: float  # The ratio that it allows.
+    slower: list[Race]
+    doubtful: list[Race]  # They may be slower than that, but are not surely so.
+    lost: list[Loss]
+    near_limit: list[Loss]  # They lost their time only by crossing a time limit, within the noise.
+    missing: list[Params]
+    is_interrupted: bool
+    compared_nothing: bool = False
+    judged_speed: bool = True  # False for a gate that was given no percentage.
+
+    @property
+    def outcome(self) -> GateOutcome:
+        if any([self.slower, self.lost, self.missing, self.is_interrupted, self.compared_nothing]):
+            return "trips"
+        return "cannot tell" if self.doubtful or self.near_limit else "passes"
 
 
 def judge(comparison: Comparison, gate: Gate) -> Findings:
-    percent, changes = gate.slower_percent, comparison.changes
+    percent = gate.slower_percent
+    limit = SAME_WITHIN if percent is None else 1 + percent / 100
+    raced = {
+        change: Race(change.new, change.old, change.interval, change.mean) for change in comparison.changes
+    }
     if percent is None:
         slower = []
-        doubtful = [change.new.params for change in changes if change.verdict == "inconclusive"]
-        lost, near_limit = _sorted_losses(comparison.lost, 100 * (SAME_WITHIN - 1))
+        doubtful = [raced[one] for one in raced if gate.doubts_noise and one.verdict == "inconclusive"]
     else:
-        limit = 1 + percent / 100
-        slower = [change.new.params for change in changes if change.low > limit]
-        doubtful = [change.new.params for change in changes if change.low <= limit < change.high]
-        lost, near_limit = _sorted_losses(comparison.lost, percent)
+        slower, doubtful = _slower_and_doubtful(list(raced.values()), limit)
+    lost, near_limit = _lost_and_near_limit(comparison.lost, limit)
     return Findings(
+        limit,
         slower,
+        doubtful,
         lost,
-        missing=[*comparison.only_old, *near_limit] if gate.missing else [],
-        doubtful=doubtful + near_limit,
-        is_interrupted=not (comparison.old.complete and comparison.new.complete),
-        fails_on_doubt=gate.inconclusive,
+        near_limit,
+        missing=[*comparison.only_old, *(loss.case.params for loss in near_limit)] if gate.missing else [],
+        is_interrupted=not (comparison.old.run.complete and comparison.new.run.complete),
+        judged_speed=percent is not None,
     )
 
 
 def races(readings: Readings) -> list[Race]:
     """Each case against `Run.baseline` in the same job, with intervals that all hold together."""
     name = readings.run.baseline
-    pairs = [(one, reference_of(readings, one)) for one in readings.all if one.params.kernel != name]
+    pairs = [
+        (one, reference_of(readings, one)) for one in readings.all if one.params.kernel not in (name, MIXED)
+    ]
     pairs = [(one, baseline) for one, baseline in pairs if baseline.params.kernel == name]
-    return [Race(one, baseline, ratio(one, baseline, comparisons=len(pairs))) for one, baseline in pairs]
+    return [_race(one, baseline, len(pairs)) for one, baseline in pairs]
 
 
 def judge_races(readings: Readings, percent: float) -> Findings:
     found, limit = races(readings), 1 + percent / 100
-    lost, near_limit = _sorted_losses(_losses_to_baseline(readings), percent)
-    doubtful = [race.reading.params for race in found if race.ratio.low <= limit < race.ratio.high]
+    losses = _losses_to_baseline(readings)
     return Findings(
-        slower=[race.reading.params for race in found if race.ratio.low > limit],
-        lost=lost,
+        limit,
+        *_slower_and_doubtful(found, limit),
+        *_lost_and_near_limit(losses, limit),
         missing=[],
-        doubtful=doubtful + near_limit,
         is_interrupted=not readings.run.complete,
-        compared_nothing=not found and not lost,
+        compared_nothing=not found and not losses,
     )
+
+
+def undecided(results: Results, percent: float) -> set[Params]:
+    """The jobs in which further processes could settle the gate. None once it has tripped."""
+    findings = judge_races(Readings(results), percent)
+    if findings.slower or findings.lost:
+        return set()
+    return {race.reading.params.race() for race in findings.doubtful}
+
+
+def _race(reading: TimedCase, baseline: TimedCase, comparisons: int) -> Race:
+    shared = shared_rounds(reading.rounds(), baseline.rounds())
+    if not shared:  # They did not fit in memory together, so they are as good as two runs.
+        change = change_between(baseline, reading, comparisons, level=True)
+        return Race(reading, baseline, change.interval, change.mean)
+    steps = [median(reading.rounds()[key] / baseline.rounds()[key] for key in keys) for keys in shared]
+    own, theirs = (
+        [fmean(one.round_means[key] for key in keys) for keys in shared] for one in (reading, baseline)
+    )
+    means = ranked_ratio([a / b for a, b in zip(own, theirs, strict=True)], comparisons)
+    mean = mean_ratio(usual=means.value, least=means.low, overall=sum(own) / sum(theirs))
+    return Race(reading, baseline, ranked_ratio(steps, comparisons), mean)
+
+
+def _slower_and_doubtful(found: Sequence[Race], limit: float) -> tuple[list[Race], list[Race]]:
+    slower = [race for race in found if race.outcome(limit) == "trips"]
+    return slower, [race for race in found if race.outcome(limit) == "cannot tell"]
 
 
 def _losses_to_baseline(readings: Readings) -> list[Loss]:
     run = readings.run
     timed = {one.params.race(): one for one in readings.all if one.params.kernel == run.baseline}
-    # A kernel of the baseline's own kind that does not apply has lost a feature. Others just differ.
-    kind = readings.facts(run.baseline or "")
-    declined = [case for case in run.not_applicable if readings.facts(case.params.kernel) == kind]
+    lacking = [case for case in run.not_applicable if _lost_a_feature(readings, case)]
     return [
         Loss(timed[case.params.race()], case)
-        for case in (*run.failed, *run.skipped, *declined)
+        for case in (*run.failed, *run.skipped, *lacking)
         if case.params.race() in timed and case.params.kernel != run.baseline
     ]
 
 
-def _sorted_losses(losses: list[Loss], percent: float) -> tuple[list[Loss], list[Params]]:
-    """Those that trip a gate, and the cases that only crossed a time limit within the noise."""
-    near_limit = [loss.case.params for loss in losses if loss.is_within_noise(percent)]
-    return [loss for loss in losses if not loss.is_within_noise(percent)], near_limit
+def _lost_a_feature(readings: Readings, case: Unmeasured) -> bool:
+    """A user's kernel must do all that the baseline does. One of ours may do less if it skins in another way."""
+    own, baseline = readings.facts(case.params.kernel), readings.facts(readings.run.baseline or "")
+    is_held_to_it = is_users(case.params.kernel) or (own.way, own.api) == (baseline.way, baseline.api)
+    return case.cause == Cause.LACKS_FEATURE and is_held_to_it
+
+
+def _lost_and_near_limit(losses: list[Loss], limit: float) -> tuple[list[Loss], list[Loss]]:
+    near_limit = [loss for loss in losses if loss.is_within_noise(limit)]
+    return [loss for loss in losses if loss not in near_limit], near_limit

@@ -16,7 +16,7 @@ def asked_jobs(readings: Readings) -> list[Params]:
 
 
 def main_jobs(readings: Readings) -> list[Params]:
-    """The few that get a whole verdict."""
+    """The few jobs that get a whole verdict. A scene gets a plan instead."""
     jobs = _candidates(readings)
     if is_suite(readings.run):
         leading = [job for job in jobs if job.scenario == jobs[0].scenario and _has_winner(readings, job)]
@@ -27,12 +27,14 @@ def main_jobs(readings: Readings) -> list[Params]:
 
 
 def is_suite(run: Run) -> bool:
-    """Any axis that the user gives replaces the suite."""
-    return not any(run.request.get(axis.flag) for axis in AXES)
+    """Whether the run was a suite, which any axis or scene that the user gives replaces."""
+    return not run.request.get("scene") and not any(run.request.get(axis.flag) for axis in AXES)
 
 
 def _candidates(readings: Readings) -> list[Params]:
-    jobs = _headlines(readings) if is_suite(readings.run) else sorted(readings.jobs, key=_heaviest_first)
+    jobs = (
+        _headlines(readings) if is_suite(readings.run) else sorted(readings.plain_jobs, key=_heaviest_first)
+    )
 
     def importance(job: Params) -> tuple[bool, int]:
         place = _SCENARIOS.index(job.scenario) if job.scenario in _SCENARIOS else len(_SCENARIOS)
@@ -43,7 +45,7 @@ def _candidates(readings: Readings) -> list[Params]:
 
 def _headlines(readings: Readings) -> list[Params]:
     """For each scenario and API the job nearest to the defaults, then each API's heaviest crowd and richest draw."""
-    nearest = sorted(readings.jobs, key=readings.distance_from_defaults)
+    nearest = sorted(readings.plain_jobs, key=readings.distance_from_defaults)
     plain = _first_of_each(nearest, lambda job: (job.scenario, job.api))
     draws = [job for job in nearest if job.scenario == "draw"]
     crowds = [job for job in draws if job.instances > 1 and not job.settings() and _has_winner(readings, job)]

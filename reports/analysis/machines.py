@@ -6,14 +6,18 @@ from reports.results.schema import Machine, Run
 
 # Mesa ends a GPU's name with its driver's versions, as in "(navi21, LLVM 15.0.6, DRM 3.49, 6.1.0)".
 _DRIVER_VERSIONS = re.compile(r" \([^()]*\b(?:DRM|LLVM) \d[^()]*\)$")
+# What drivers add to a GPU's name: "Mesa Intel(R) Arc (DG2)", "GeForce RTX 4060/PCIe/SSE2".
+_DECORATIONS = re.compile(r"\([^)]*\)|/.*|\bmesa\b|\bopengl engine\b", re.IGNORECASE)
+# A layer over Direct3D or Vulkan names the GPU in brackets: "D3D12 (NVIDIA GeForce RTX 3060)".
+_LAYERED = re.compile(r"(?:Microsoft Direct3D12|D3D12|zink(?: Vulkan [\d.]+)?) ?\((.*)\)", re.IGNORECASE)
 _GIB = 2**30
 
 
 def hardware_of(machine: Machine) -> tuple[object, ...]:
-    """Drivers and libraries may differ."""
+    """What two runs of one machine share, though its drivers and libraries may differ."""
     processor = machine.processor, machine.architecture, machine.cores, machine.threads
     memory = *sorted(machine.caches.items()), round(machine.memory_bytes / _GIB)
-    return *processor, *memory, machine.system, *gpu_names(machine)
+    return *processor, *memory, machine.system, *map(bare_gpu_name, gpu_names(machine))
 
 
 def gpu_names(machine: Machine) -> list[str]:
@@ -25,14 +29,19 @@ def gpu_names(machine: Machine) -> list[str]:
     return names
 
 
+def bare_gpu_name(name: str) -> str:
+    """A GPU's name less what an API or a driver adds to it, in lower case."""
+    layered = _LAYERED.fullmatch(name)
+    return " ".join(_DECORATIONS.sub(" ", layered[1] if layered else name).casefold().split())
+
+
 def same_gpu(first: str, second: str) -> bool:
-    """Whether two APIs' names are of one GPU. Each adds words of its own, such as "/PCIe/SSE2" or "Mesa"."""
-    shorter, longer = sorted((_DRIVER_VERSIONS.sub("", name) for name in (first, second)), key=len)
-    return shorter in longer
+    """Whether two names are of one model of GPU. Its name is all that two APIs have in common."""
+    return bare_gpu_name(first) == bare_gpu_name(second)
 
 
 def same_probe(old: Run, new: Run) -> bool:
-    """The probe runs on Python and numpy, so with other versions it is another probe."""
+    """Whether two runs' probes can be compared: on one hardware, and under the Python and numpy that it runs on."""
     same_code = all(
         old.machine.versions.get(name) == new.machine.versions.get(name) for name in ("Python", "numpy")
     )

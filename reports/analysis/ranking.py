@@ -1,17 +1,18 @@
-"""Who wins a job, and by how much. docs/verdict.md gives the rules."""
+"""Who wins a job, and by how much. docs/method.md gives the rules."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from msgspec.structs import replace
-
 from reports.analysis.readings import Metric, Readings, TimedCase
-from reports.analysis.statistics import Ratio, logarithms, paired_difference, ratio_of
+from reports.analysis.statistics import Ratio, ratio_in_rounds
+from reports.results.axis import Changes
+from reports.results.params import AXES
 from reports.results.schema import WAYS, Way
 
 _NEGLIGIBLE = 0.03  # Of what the skinning costs. A smaller difference is a tie, however well it is known.
-_NEGLIGIBLE_IN_FRAME = 0.005  # Likewise of the whole step, for skinning that adds next to nothing to a draw.
+_NEGLIGIBLE_IN_FRAME = 0.005  # Of the whole step, for skinning that adds next to nothing to a draw.
+_OPTIONS = [axis.key for axis in AXES if axis.changes is Changes.VARIANT]
 
 TieBreak = Literal["cpu", "gpu", "memory"]
 
@@ -34,10 +35,16 @@ class Choice:
     tie_break: TieBreak | None
 
 
-def ratio(reading: TimedCase, to: TimedCase, metric: Metric = "wall", comparisons: int = 1) -> Ratio:
+def ratio(reading: TimedCase, to: TimedCase, metric: Metric = "wall") -> Ratio:
     """One kernel's time over another's, from the rounds that they shared."""
-    gap = paired_difference(logarithms(reading.rounds(metric)), logarithms(to.rounds(metric)))
-    return ratio_of(gap, comparisons)
+    return (
+        Ratio(1.0, 1.0, 1.0) if reading is to else ratio_in_rounds(reading.rounds(metric), to.rounds(metric))
+    )
+
+
+def relative(readings: Readings, reading: TimedCase) -> Ratio:
+    """A case's step over that of the job's baseline, or else of its best kernel."""
+    return ratio(reading, reference_of(readings, reading))
 
 
 def above_floor(reading: TimedCase, metric: Metric = "wall") -> Excess | None:
@@ -56,7 +63,7 @@ def above_floor(reading: TimedCase, metric: Metric = "wall") -> Excess | None:
 
 
 def is_faster(a: TimedCase, b: TimedCase, metric: Metric = "wall") -> bool:
-    """By more than the noise of the rounds that the two shared, and by enough to matter."""
+    """Whether `a` beats `b` by more than the noise of their shared rounds, and by enough to matter."""
     if not (a.rounds(metric) and b.rounds(metric)):
         return False
     share_of_step = 1.0
@@ -69,16 +76,23 @@ def is_faster(a: TimedCase, b: TimedCase, metric: Metric = "wall") -> bool:
 
 
 def winners(readings: Sequence[TimedCase]) -> list[TimedCase]:
-    """The fastest that can win, then those that tie with it. A baseline must win outright."""
-    leaders = _unbeaten([reading for reading in readings if reading.can_win], "wall")
+    """The fastest cases of a job that can win, with their ties. A naive kernel must win outright.
+
+    Cases that ran the same code are one answer. Nothing wins a job whose measurement is broken.
+    """
+    if any(reading.beats_floor for reading in readings):
+        return []
+    racing = [reading for reading in readings if reading.can_win]
+    plainest = {one.code: one for one in sorted(racing, key=lambda one: -len(one.params.variant))}
+    leaders = list(dict.fromkeys(plainest[reading.code] for reading in _unbeaten(racing, "wall")))
     return [reading for reading in leaders if not reading.is_naive] or leaders
 
 
 def best_by_way(readings: Sequence[TimedCase]) -> dict[Way, TimedCase]:
-    """Also for a way that cannot win, though a real GPU's kernel goes before a software renderer's."""
+    """Each way's best kernel and variant, even where it cannot win. A GPU goes before a software renderer."""
     best = {}
     for way in WAYS:
-        own = [reading for reading in readings if reading.way == way]
+        own = [reading for reading in readings if reading.way == way and not reading.is_mix]
         if own := [reading for reading in own if not reading.on_software] or own:
             # A frame that waits for the GPU hides what the CPU spent, so equal steps are told apart by that.
             leaders = _unbeaten(winners(own) or _unbeaten(own, "wall"), "caller")
@@ -88,14 +102,14 @@ def best_by_way(readings: Sequence[TimedCase]) -> dict[Way, TimedCase]:
 
 def level_with(best: TimedCase, readings: Sequence[TimedCase]) -> list[TimedCase]:
     """The other kernels of its way that are as fast, and spend no more CPU time."""
-    tied = winners([reading for reading in readings if reading.way == best.way])
-    return [other for other in tied if other is not best and not is_faster(best, other, "caller")]
+    tied = winners([reading for reading in readings if reading.way == best.way and not reading.is_mix])
+    return [other for other in tied if other.code != best.code and not is_faster(best, other, "caller")]
 
 
 def choice(readings: Sequence[TimedCase]) -> Choice | None:
     """The shortest step wins. Of equals, the one that spends the least CPU time, GPU time, then memory."""
     tied = winners(list(best_by_way(readings).values()))
-    if not tied:
+    if not tied or any(reading.beats_floor for reading in readings):
         return None
     chosen, tie_break = tied, None
     resources: tuple[TieBreak, ...] = ("cpu", "gpu", "memory")
@@ -109,10 +123,16 @@ def reference_of(readings: Readings, reading: TimedCase) -> TimedCase:
     """What a kernel's time is relative to: the user's baseline in that job, or else the winner."""
     rivals = readings.jobs.get(reading.params.race(), [reading])
     named = [rival for rival in rivals if rival.params.kernel == readings.run.baseline]
-    alike = [
-        rival for rival in named if replace(rival.params, kernel=reading.params.kernel) == reading.params
-    ]
-    return (alike or named or winners(rivals) or rivals)[0]
+    if named:
+        return min(named, key=lambda rival: _unlikeness(reading, rival))
+    return (winners(rivals) or rivals)[0]
+
+
+def _unlikeness(reading: TimedCase, rival: TimedCase) -> tuple[bool, int, int]:
+    """Orders a baseline's variants: first by the options that contradict the case's, then by any that differ."""
+    pairs = [(getattr(reading.params_as_done, key), getattr(rival.params_as_done, key)) for key in _OPTIONS]
+    differing = [pair for pair in pairs if pair[0] != pair[1]]
+    return rival is not reading, sum(None not in pair for pair in differing), len(differing)
 
 
 def _unbeaten(readings: Sequence[TimedCase], metric: Metric) -> list[TimedCase]:

@@ -6,16 +6,17 @@ from functools import cached_property
 from statistics import fmean, median
 from typing import Literal
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
-from reports.analysis.statistics import Estimate, Rounds, estimate, round_medians
-from reports.results import older_files
-from reports.results.params import AXES, FLOOR, Params
+from reports.analysis.quiet import Hitch, Quiet, hitch_of, quiet_of, quiet_probe
+from reports.analysis.statistics import Estimate, Rounds, by_round, estimate, ratio_in_rounds
+from reports.results.params import AXES, FLOOR, MIXED, Params
 from reports.results.schema import Benchmark, KernelFacts, Results, Way
 
 Metric = Literal["wall", "caller", "gpu"]
 SETTINGS = tuple(axis.key for axis in AXES if axis.is_setting)
-_CALL_BOUND = 0.7  # In timing 1: the share of a step that Python's GL calls take when they bound it.
+_ON_ONE_THREAD = {"simd-threads": "simd"}  # With one thread, the first kernel runs the second's code.
+_UNDER_THE_FLOOR = 0.95  # A draw that is surely shorter than this share of its floor cannot be true.
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,28 @@ class TimedCase:
         return self.params.kernel == FLOOR
 
     @property
+    def is_mix(self) -> bool:
+        return self.params.kernel == MIXED
+
+    @property
     def api(self) -> str | None:
         return self.params.api if self.params.scenario == "draw" else self.facts.api
 
     @property
     def upload(self) -> str | None:
-        return older_files.upload_used(self.case)
+        return self.case.extra_info.upload or self.params.upload
+
+    @cached_property
+    def params_as_done(self) -> Params:
+        """Its params with the upload that it used, whether or not that was asked for."""
+        return replace(self.params, upload=self.upload)
+
+    @cached_property
+    def code(self) -> tuple[object, ...]:
+        """Equal for two cases of one job that ran the same code, under whatever names and options."""
+        extra, p = self.case.extra_info, self.params
+        kernel = _ON_ONE_THREAD.get(p.kernel, p.kernel) if extra.threads == 1 else p.kernel
+        return kernel, extra.threads, extra.method or (p.method, p.palette), extra.isa or p.isa, self.upload
 
     @property
     def on_gpu(self) -> bool:
@@ -74,6 +91,13 @@ class TimedCase:
     def can_win(self) -> bool:
         return not (self.on_software or self.stores_nothing or self.is_floor)
 
+    @cached_property
+    def beats_floor(self) -> bool:
+        """It drew clearly faster than the same draw with no skinning, so the measurement is broken."""
+        if self.floor is None or self.on_software or self.seconds() >= self.floor.seconds():
+            return False
+        return ratio_in_rounds(self.rounds(), self.floor.rounds()).high < _UNDER_THE_FLOOR
+
     @property
     def memory_bytes(self) -> int:
         """Of skinned vertices that are kept for a frame of the whole crowd."""
@@ -83,6 +107,23 @@ class TimedCase:
     def time(self) -> Estimate:
         extra = self.case.extra_info
         return estimate(self.case.stats.data, extra.sample_processes, extra.sample_rounds)
+
+    @cached_property
+    def quiet(self) -> Quiet:
+        return quiet_of(self.case)
+
+    @cached_property
+    def hitch(self) -> Hitch | None:
+        return hitch_of(self.case)
+
+    @cached_property
+    def mean_seconds(self) -> float:
+        return fmean(self.case.stats.data)
+
+    @cached_property
+    def round_means(self) -> Rounds:
+        extra = self.case.extra_info
+        return by_round(fmean, self.case.stats.data, extra.sample_processes, extra.sample_rounds)
 
     @cached_property
     def caller_seconds(self) -> float | None:
@@ -101,7 +142,7 @@ class TimedCase:
         declared = self.case.extra_info.threads
         if self.way != "cpu" or self.on_software or self.all_cores_seconds is None:
             return declared
-        used, busy = self.all_cores_seconds, fmean(self.case.stats.data)
+        used, busy = self.all_cores_seconds, self.mean_seconds
         if self.floor:  # The driver's own threads are in the floor too.
             used -= self.floor.all_cores_seconds or 0
         return max(declared, round(used / busy))
@@ -122,8 +163,6 @@ class TimedCase:
         """The step's time is that of handing the work to the GPU, which could do it sooner."""
         if self.way == "cpu" and not self.is_floor:
             return False
-        if (overhead := self.profiled("call_overhead")) is not None:
-            return overhead >= _CALL_BOUND * self.time.median
         return self.gpu is not None and self.gpu.is_bound
 
     def profiled(self, name: str) -> float | None:
@@ -150,19 +189,25 @@ class TimedCase:
     def _rounds(self) -> dict[Metric, Rounds]:
         extra = self.case.extra_info
         places = extra.sample_processes, extra.sample_rounds
-        lone_steps = {(p.process, 0): p.gpu for p in extra.profiles if p.gpu is not None}
         return {
-            "wall": round_medians(self.case.stats.data, *places),
-            "caller": round_medians(extra.caller_seconds, *places) if extra.caller_seconds else {},
-            "gpu": {(one.process, one.round): one.seconds for one in extra.gpu_rounds} or lone_steps,
+            "wall": by_round(median, self.case.stats.data, *places),
+            "caller": by_round(median, extra.caller_seconds, *places) if extra.caller_seconds else {},
+            "gpu": {(one.process, one.round): one.seconds for one in extra.gpu_rounds},
         }
 
 
+def is_users(kernel: str) -> bool:
+    """Whether a kernel is the user's own, such as `native:skin`, and not one that skinbench brings."""
+    return ":" in kernel
+
+
 class Readings:
-    def __init__(self, results: Results) -> None:
+    """A run's timed cases by their job. With `trusts_software`, a software renderer counts as a GPU."""
+
+    def __init__(self, results: Results, *, trusts_software: bool = False) -> None:
         self.results = results
         self.run = results.skinbench
-        self._examples = {case.params.kernel: case for case in results.benchmarks}
+        self._trusts_software = trusts_software
         self._sweeps: dict[tuple[str, ...], dict[tuple[object, ...], list[Params]]] = {}
         self.floors = {case.params.race(): self._reading(case, None) for case in self.run.floors}
         timed = (self._reading(case, self.floors.get(case.params.race())) for case in results.benchmarks)
@@ -171,17 +216,24 @@ class Readings:
         for reading in self.all:
             by_job[reading.params.race()].append(reading)
         self.jobs: dict[Params, list[TimedCase]] = dict(by_job)  # Each fastest first.
+        self.plain_jobs = {job: own for job, own in self.jobs.items() if not job.scene}
 
     @property
     def scenarios(self) -> list[str]:
-        return list(dict.fromkeys(job.scenario for job in self.jobs))
+        return list(dict.fromkeys(job.scenario for job in self.plain_jobs))
+
+    @cached_property
+    def quiet_probe(self) -> float | None:
+        return quiet_probe(self.run, self.results.benchmarks)
 
     def facts(self, kernel: str) -> KernelFacts:
-        return self.run.kernels.get(kernel) or older_files.kernel_facts(kernel, self._examples.get(kernel))
+        return self.run.kernels.get(kernel) or KernelFacts(way="cpu")
 
     def headline(self, scenario: str) -> Params:
         """The job nearest to the defaults: one character of its own size, in one pass."""
-        return min((job for job in self.jobs if job.scenario == scenario), key=self.distance_from_defaults)
+        return min(
+            (job for job in self.plain_jobs if job.scenario == scenario), key=self.distance_from_defaults
+        )
 
     def distance_from_defaults(self, job: Params) -> tuple[float, ...]:
         character = self.run.characters.get(job.character)
@@ -204,7 +256,8 @@ class Readings:
         elif case.params.scenario == "draw":
             graphics = machine.other_apis.get(case.params.api, machine.graphics)
             kinds.add(graphics.kind if graphics else "cpu")
-        return TimedCase(case, self.facts(case.params.kernel), "software" in kinds, floor)
+        on_software = "software" in kinds and not self._trusts_software
+        return TimedCase(case, self.facts(case.params.kernel), on_software, floor)
 
 
 def _apart_from(job: Params, axes: tuple[str, ...]) -> tuple[object, ...]:
@@ -215,6 +268,16 @@ def _apart_from(job: Params, axes: tuple[str, ...]) -> tuple[object, ...]:
 
 def _order(p: Params) -> tuple[object, ...]:
     setting = p.features, p.batch, p.order, p.cache, p.bones or 0, p.influences or 0
-    source = p.character, p.clip or 0, p.unknown
+    source = p.character, p.clip or 0, p.weight_bits or 0, p.triangle_pixels or 0, p.unknown
     size = p.instances, p.vertices, p.passes
-    return p.scenario != "skin", p.scenario, p.api, len(p.settings()), *setting, *source, *size
+    return (
+        p.scene,
+        p.scenario != "skin",
+        p.scenario,
+        p.api,
+        p.group,
+        len(p.settings()),
+        *setting,
+        *source,
+        *size,
+    )

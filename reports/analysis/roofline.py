@@ -1,4 +1,4 @@
-"""How near a kernel comes to the bandwidth that the same run measured. docs/verdict.md gives the rules."""
+"""How near a kernel comes to the bandwidth that the same run measured. docs/method.md gives the rules."""
 
 import numpy as np
 
@@ -45,13 +45,13 @@ def _rate(reading: TimedCase) -> float:
 
 
 def _copy_rate(readings: Readings, reading: TimedCase) -> float | None:
-    """On the kernel's device and API, and on one thread if the kernel has only one."""
+    """A plain copy's bytes a second on the kernel's device and API, and on one thread if it has only one."""
     copies = [
         copy
         for copy in readings.run.bandwidth
         if copy.seconds
         and copy.device == reading.case.extra_info.device.kind
-        and (copy.device == "cpu" or (copy.api or "gl") == reading.api)
+        and (copy.device == "cpu" or copy.api == reading.api)
         and (reading.cores > 1 or copy.threads == 1)
     ]
     if not copies or not unavoidable_bytes(reading):

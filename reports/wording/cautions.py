@@ -1,14 +1,27 @@
 """Reasons to doubt a run, each with its number and the next step."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 
+from reports.analysis.readings import Readings, TimedCase
 from reports.results.schema import Conditions, Machine, Run
 from reports.wording.facts import api_title, graphics_by_api
-from reports.wording.units import listed
+from reports.wording.units import counted, listed, significant
 
 _DRIFT = 1.1
 _BUSY_CORES = 0.3
 _SAVES_POWER = ("powersave", "conservative", "power", "balance_power")
+
+
+@dataclass(frozen=True)
+class Caution:
+    fact: str  # One sentence, which can stand alone under a chart.
+    advice: str
+
+    def __str__(self) -> str:
+        return f"{self.fact} {self.advice}"
 
 
 def drift(run: Run) -> float | None:
@@ -19,50 +32,80 @@ def drift(run: Run) -> float | None:
     return float(slow / fast)
 
 
+def cautions_of(run: Run) -> list[Caution]:
+    return [*_of_machine(run.machine, run.conditions), *_of_measuring(run)]
+
+
 def cautions(run: Run) -> list[str]:
-    found = cautions_for_machine(run.machine, run.conditions)
-    if (spread := drift(run)) and spread > _DRIFT:
-        found.append(
-            f"The machine's speed drifted by {spread - 1:.0%} during the run, which widens the intervals. "
-            "Close other programs, or use a machine that is not shared."
-        )
-    if not run.complete:
-        found.append(
-            "This run was interrupted. Complete it with the same command, and --resume --out FOLDER."
-        )
-    if run.runner == "pytest":
-        found.append(
-            "pytest timed these cases one after another in one process, so the intervals are too narrow. "
-            "Use the command skinbench run for figures to act on."
-        )
-    return found
+    return list(map(str, cautions_of(run)))
 
 
 def cautions_for_machine(machine: Machine, conditions: Conditions) -> list[str]:
-    found = []
+    return list(map(str, _of_machine(machine, conditions)))
+
+
+def hitches(readings: Readings) -> list[str]:
+    """A sentence on the case whose stalls cost the most. A software renderer's are its own."""
+    costs = {one: one.hitch.cost for one in readings.all if not one.on_software and one.hitch}
+    if not costs:
+        return []
+    worst = max(costs, key=costs.__getitem__)
+    others = [one.params.kernel for one in costs if one is not worst]
+    sentence = f"{worst.label} ({worst.params.describe()}) {hitch_words(worst)}."
+    if others:
+        sentence += f" Hitches show in {counted(len(others), 'more case')}, of {listed(sorted(set(others)))}."
+    return [sentence]
+
+
+def hitch_words(reading: TimedCase) -> str:
+    """What follows the case's name; empty if it has no hitch."""
+    if (hitch := reading.hitch) is None:
+        return ""
+    return (
+        f"has a hitch: {significant(100 * hitch.share, 2)}% of its samples stall, taking up to "
+        f"{significant(hitch.worst, 2)} times as long, so its mean step is {significant(hitch.cost)} times the usual"
+    )
+
+
+def _of_measuring(run: Run) -> Iterator[Caution]:
+    if (spread := drift(run)) and spread > _DRIFT:
+        yield Caution(
+            f"The machine's speed drifted by {spread - 1:.0%} during the run.",
+            "Close other programs, or use a machine that is not shared.",
+        )
+    if not run.complete:
+        yield Caution(
+            "This run was interrupted.", "Complete it with the same command, and --resume --out FOLDER."
+        )
+    if run.runner == "pytest":
+        yield Caution(
+            "pytest timed these cases one after another in one process, so the intervals are too narrow.",
+            "Use the command skinbench run for figures to act on.",
+        )
+
+
+def _of_machine(machine: Machine, conditions: Conditions) -> Iterator[Caution]:
     software = {api: one for api, one in graphics_by_api(machine).items() if one.kind == "software"}
     if software:
         apis = listed([api_title(api) for api in software])
         renderers = listed(list(dict.fromkeys(one.renderer for one in software.values())))
-        found.append(
-            f"{apis} {'runs' if len(software) == 1 else 'run'} on a software renderer, {renderers}. "
-            "Its times say nothing of a GPU. "
-            "Install the GPU's driver, then run skinbench doctor to check it."
+        yield Caution(
+            f"{apis} {'runs' if len(software) == 1 else 'run'} on a software renderer, {renderers}.",
+            "Its times say nothing of a GPU. Install the GPU's driver, then run skinbench doctor to check it.",
         )
     if conditions.unused_gpus:
-        found.append(
-            f"A GPU that is likely faster sits unused: {listed(conditions.unused_gpus)}. "
-            "Pick it with --gpu and the number that skinbench doctor gives it."
+        yield Caution(
+            f"A GPU that is likely faster sits unused: {listed(conditions.unused_gpus)}.",
+            "Pick it with --gpu and the number that skinbench doctor gives it.",
         )
-    # The release counted the whole machine's load, even where the run could use only some of its cores.
+    # A file may count the whole machine's load, where the run could use only some of its cores.
     if (busy := min(conditions.busy_cores or 0, machine.threads)) > _BUSY_CORES:
-        found.append(
-            f"Other programs kept {busy:.1f} of {machine.threads} cores busy. Close them and run again."
+        yield Caution(
+            f"Other programs kept {busy:.1f} of {machine.threads} cores busy.", "Close them and run again."
         )
     if conditions.governor in _SAVES_POWER:
-        found.append(
-            f"The processor is set to save power ({conditions.governor}). Choose the performance profile."
+        yield Caution(
+            f"The processor is set to save power ({conditions.governor}).", "Choose the performance profile."
         )
     if conditions.on_battery:
-        found.append("The machine ran on its battery, which lowers its clocks. Plug it in and run again.")
-    return found
+        yield Caution("The machine ran on its battery, which lowers its clocks.", "Plug it in and run again.")

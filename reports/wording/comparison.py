@@ -1,22 +1,22 @@
 """Two runs' comparison and a gate's outcome, in words."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
 
-from reports.analysis.changes import Change
+from reports.analysis.changes import NEVER_QUIET, Change
 from reports.analysis.compare import Comparison, Loss
 from reports.analysis.gates import Findings, Race
-from reports.analysis.machines import hardware_of
+from reports.analysis.machines import hardware_of, same_probe
+from reports.analysis.readings import Readings
 from reports.analysis.statistics import Ratio
+from reports.results.older_files import how_drawn, how_timed
 from reports.results.params import Params
 from reports.results.schema import Run
+from reports.wording.cautions import hitch_words, hitches
 from reports.wording.facts import machine_facts
-from reports.wording.units import counted, duration, significant
+from reports.wording.units import counted, duration, listed, significant
 
-_TIMINGS = {
-    1: "called each step from Python and drained the GPU's queue after each sample",
-    2: "replayed steps from compiled code in a stream that stays full",
-}
+_NOTABLE_MEAN = 1.05  # A ratio of means that is closer than this to the usual step's is not shown.
 
 
 def case_name(params: Params) -> str:
@@ -28,14 +28,17 @@ def loss_line(loss: Loss) -> str:
 
 
 def change_row(change: Change) -> dict[str, str]:
-    interval = _interval(Ratio(change.ratio, change.low, change.high))
+    interval, mean = _interval(change.interval), change.mean.value
     return {
         "Kernel": change.new.label,
-        "Old": duration(change.old.seconds()),
-        "New": duration(change.new.seconds()),
+        "Old": duration(change.old.quiet.seconds),
+        "New": duration(change.new.quiet.seconds),
         "Ratio": f"{change.ratio:.2f}",
-        "Interval": f"{interval}*" if change.is_widened else interval,
-        "Verdict": f"{change.verdict}, drift" if change.blurred_by_drift else change.verdict,
+        "Interval": f"{interval}*" if change.is_widened and interval else interval,
+        "With hitches": f"{mean:.2f}"
+        if max(mean / change.ratio, change.ratio / mean) > _NOTABLE_MEAN
+        else "",
+        "Verdict": change.verdict,
     }
 
 
@@ -45,12 +48,13 @@ def race_row(race: Race) -> dict[str, str]:
         "Baseline": duration(race.baseline.seconds()),
         "Step": duration(race.reading.seconds()),
         "Ratio": f"{race.ratio.value:.3f}",
-        "Interval": _interval(race.ratio, digits=4),
+        "Interval": _interval(race.ratio, decimals=3),
+        "Ratio of means": f"{race.mean.value:.3f}",
     }
 
 
 def machine_differences(comparison: Comparison) -> list[str]:
-    old, new = machine_facts(comparison.old.machine), machine_facts(comparison.new.machine)
+    old, new = machine_facts(comparison.old.run.machine), machine_facts(comparison.new.run.machine)
     pairs = {name: (old.get(name, "none"), new.get(name, "none")) for name in old | new}
     return [f"{name}: {before} -> {after}" for name, (before, after) in pairs.items() if before != after]
 
@@ -58,28 +62,53 @@ def machine_differences(comparison: Comparison) -> list[str]:
 def summary(comparison: Comparison) -> list[str]:
     counts = Counter(change.verdict for change in comparison.changes)
     tally = [", ".join(f"{count} {name}" for name, count in counts.items()) + "."] if counts else []
+    runs = {"OLD": comparison.old, "NEW": comparison.new}
     return [
         *tally,
-        *_on_timing(comparison.old, comparison.new),
-        *_on_drift(comparison),
+        *run_differences(runs),
+        *(f"{name} was interrupted." for name, one in runs.items() if not one.run.complete),
+        *(f"In {name}, {sentence}" for name, one in runs.items() for sentence in hitches(one)),
         *_on_noise(comparison),
     ]
 
 
-def gate_outcome(findings: Findings, percent: float | None) -> dict[str, list[str]]:
+def run_differences(runs: Mapping[str, Readings]) -> list[str]:
+    """Sentences that name the runs which were timed or drawn in another way, or which never got quiet."""
+    sentences = []
+    if timings := _ways(runs, how_timed):
+        sentences.append(
+            f"The runs were timed differently: {timings}. Short steps and GPU steps differ for that reason alone."
+        )
+    if runners := _ways(runs, lambda run: f"{run.runner} took the samples"):
+        sentences.append(f"The runs were timed differently: {runners}.")
+    drew = {name: one for name, one in runs.items() if any(job.scenario == "draw" for job in one.jobs)}
+    if drawings := _ways(drew, how_drawn):
+        sentences.append(
+            f"The runs were drawn in another way: {drawings}. Draws differ for that reason alone."
+        )
+    return [*sentences, *_never_quiet(runs)]
+
+
+def gate_outcome(findings: Findings) -> dict[str, list[str]]:
     """Headings, each with the lines under it."""
-    if not findings.trips:
-        return {"The gate passes": [_passing(findings, percent)]}
-    slower = "slower" if percent is None else f"slower by more than {percent:g}%"
+    slower = f"slower by more than {100 * (findings.limit - 1):g}%"
+    if findings.outcome == "passes":
+        return {
+            "The gate passes": [
+                f"No case is {slower}." if findings.judged_speed else "No case lost its time."
+            ]
+        }
+    if findings.outcome == "cannot tell":
+        near_limit = [f"{loss_line(loss)}. That is within its noise." for loss in findings.near_limit]
+        doubtful = [_doubt(race, findings.limit) for race in findings.doubtful]
+        return {f"The gate cannot tell: inconclusive, and may be {slower}": [*doubtful, *near_limit]}
     causes = {
-        slower: list(map(case_name, findings.slower)),
+        slower: [_slowdown(race, findings.limit) for race in findings.slower],
         "failing or skipped": [
             f"{case_name(loss.case.params)}: {loss.case.reason}" for loss in findings.lost
         ],
         "missing from NEW": list(map(case_name, findings.missing)),
     }
-    if findings.fails_on_doubt:
-        causes[f"inconclusive, and may be {slower}"] = list(map(case_name, findings.doubtful))
     if findings.is_interrupted:
         causes["a run was interrupted"] = [
             "It proves nothing of the cases that it lacks. Complete it with --resume."
@@ -89,53 +118,64 @@ def gate_outcome(findings: Findings, percent: float | None) -> dict[str, list[st
     return {f"The gate trips: {cause}": lines for cause, lines in causes.items() if lines}
 
 
-def _passing(findings: Findings, percent: float | None) -> str:
-    if percent is None:
-        return "Nothing that it checks for was found."
-    if findings.doubtful:
-        cases = counted(len(findings.doubtful), "case")
-        return f"Inconclusive: {cases} may be slower by more than {percent:g}%, but none surely is."
-    return f"No shared case is slower by more than {percent:g}%."
+def _slowdown(race: Race, limit: float) -> str:
+    if race.ratio.low > limit:
+        return f"{case_name(race.reading.params)} takes {significant(race.ratio.value)} times as long"
+    return _by_its_mean(race, f"takes {significant(race.mean.value)} times as long in the mean")
 
 
-def _interval(ratio: Ratio, digits: int = 3) -> str:
+def _doubt(race: Race, limit: float) -> str:
+    if race.ratio.high <= limit:
+        return _by_its_mean(race, "is fast enough in its usual step, but not in the mean")
+    interval = _interval(race.ratio, decimals=3)
+    bounds = f"and may be {interval}" if interval else "with too much noise for an interval"
+    return f"{case_name(race.reading.params)}: its ratio reads {race.ratio.value:.3f}, {bounds}"
+
+
+def _by_its_mean(race: Race, finding: str) -> str:
+    hitch = hitch_words(race.reading)
+    return f"{case_name(race.reading.params)} {finding}" + (f". It {hitch}" if hitch else "")
+
+
+def _interval(ratio: Ratio, decimals: int = 2) -> str:
     if not ratio.is_known:
-        return "unknown"
-    low, high = (f"{end:.{digits - 1}f}" if end < 10 else significant(end) for end in (ratio.low, ratio.high))
+        return ""
+    low, high = (f"{end:.{decimals}f}" if end < 10 else significant(end) for end in (ratio.low, ratio.high))
     return f"{low} to {high}"
 
 
-def _on_timing(old: Run, new: Run) -> Iterator[str]:
-    if old.timing != new.timing:
-        before, after = (_TIMINGS.get(run.timing, f"used timing {run.timing}") for run in (old, new))
-        yield (
-            f"The runs were timed differently: OLD {before}, and NEW {after}. "
-            "Short steps and GPU steps change for that reason alone, so make a new baseline."
-        )
-    if old.runner != new.runner:
-        yield f"The runs were timed differently: OLD by {old.runner}, and NEW by {new.runner}."
-    for name, run in {"OLD": old, "NEW": new}.items():
-        if not run.complete:
-            yield f"{name} was interrupted."
+def _ways(runs: Mapping[str, Readings], describe: Callable[[Run], str]) -> str:
+    """Each way with the runs that took it; empty where all agree."""
+    names = defaultdict(list)
+    for name, readings in runs.items():
+        names[describe(readings.run)].append(name)
+    return "; ".join(f"in {listed(own)}, {way}" for way, own in names.items()) if len(names) > 1 else ""
 
 
-def _on_drift(comparison: Comparison) -> Iterator[str]:
-    if hardware_of(comparison.old.machine) != hardware_of(comparison.new.machine):
-        yield "The hardware differs, so the intervals make no allowance for drift."
-    elif not comparison.allows_for_drift:
-        yield "Python or numpy differs, so the intervals make no allowance for drift."
-    elif any(change.is_widened for change in comparison.changes):
-        yield "The hardware is the same, so intervals marked * are widened for its drift. The ratios are raw."
+def _never_quiet(runs: Mapping[str, Readings]) -> Iterator[str]:
+    probes = {name: one.quiet_probe for name, one in runs.items() if one.quiet_probe}
+    for name, probe in probes.items():
+        peers = [other for other in probes if same_probe(runs[name].run, runs[other].run)]
+        best = min(peers, key=probes.__getitem__)
+        if probe > NEVER_QUIET * probes[best]:
+            yield (
+                f"{name} never got quiet: at its best the probe took {probe / probes[best]:.2f} times as long as in "
+                f"{best}, on the same hardware. Its times may be too long, so run it again."
+            )
 
 
 def _on_noise(comparison: Comparison) -> Iterator[str]:
     changes = comparison.changes
-    if blurred := sum(change.blurred_by_drift for change in changes):
+    if hardware_of(comparison.old.run.machine) != hardware_of(comparison.new.run.machine):
+        yield "The hardware differs, so the probe cannot say whether both runs got quiet."
+    elif not comparison.allows_for_drift:
+        yield "Python or numpy differs, so the probe cannot say whether both runs got quiet."
+    elif widened := sum(change.is_widened and change.interval.is_known for change in changes):
         yield (
-            f"In {counted(blurred, 'inconclusive case')} the machine itself ran at another speed, which cannot be "
-            "told from a change. Run both again on a quieter machine, or race them in one run with --baseline."
+            f"In {counted(widened, 'case')}, marked *, the machine itself ran at another speed, so the interval "
+            "is widened. The ratios are as measured."
         )
-    elif any(change.verdict == "inconclusive" for change in changes):
+    if any(change.verdict == "inconclusive" for change in changes):
         yield "Inconclusive: the noise is too large to tell. Fewer cases get narrower intervals."
     if any(change.old.time.weak or change.new.time.weak for change in changes):
         yield "Some cases ran in one process only, so their intervals are too narrow."

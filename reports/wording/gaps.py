@@ -1,13 +1,12 @@
 """The cases that have no time, and why."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from reports.results.params import Params
-from reports.results.schema import Run
+from reports.results.schema import Cause, Run
 from reports.wording.text import capitalised, printable_lines
 from reports.wording.units import counted, listed
 
@@ -19,7 +18,7 @@ STATUS_WORDS: dict[Status, str] = {
     "left_out": "left out",
 }
 K = TypeVar("K")
-_NUMBER = re.compile(r"\d[\d,.]*(?: ?(?:[nµm]?s|[KMG]iB)\b)?")
+_VARIED_CAUSES = ("", Cause.FAILED, Cause.DECLINED, Cause.NO_API, Cause.WRONG_CHARACTER)
 
 
 @dataclass(frozen=True)
@@ -27,20 +26,21 @@ class Untimed:
     params: Params
     status: Status
     reason: str
+    cause: str = ""
 
     def __str__(self) -> str:
         return self.after(capitalised(STATUS_WORDS[self.status]))
 
     def after(self, opening: str) -> str:
-        """A message of several lines starts on a line of its own, so that its columns stay aligned."""
+        """The reason after `opening`. One of several lines starts on a new line, so its columns stay aligned."""
         separator = "\n" if len(printable_lines(self.reason)) > 1 else " "
         return f"{opening}:{separator}{self.reason}"
 
 
 def gaps_of(run: Run, *statuses: Status) -> list[Untimed]:
-    """With no statuses, all of them."""
+    """A run's untimed cases of those statuses, or of all."""
     return [
-        Untimed(case.params, status, case.reason)
+        Untimed(case.params, status, case.reason, case.cause)
         for status in statuses or STATUS_WORDS
         for case in getattr(run, status)
     ]
@@ -70,9 +70,9 @@ def failures(run: Run) -> list[str]:
     return sentences
 
 
-def _cause(gap: Untimed) -> str:
-    """What comes before any colon, less its numbers and the name of its kernel."""
-    return _NUMBER.sub("", gap.reason.removeprefix(gap.params.kernel).partition(":")[0])
+def _cause(gap: Untimed) -> tuple[str, str]:
+    """What cases share if one of their reasons can stand for all. Some causes have reasons of many kinds."""
+    return gap.cause, gap.reason if gap.cause in _VARIED_CAUSES else ""
 
 
 def _grouped(gaps: Iterable[Untimed], key: Callable[[Untimed], K]) -> dict[K, list[Untimed]]:

@@ -4,8 +4,10 @@ import numpy as np
 
 from reports.results.params import FLOOR, Params
 from reports.results.schema import (
+    DRAWING,
     TIMING,
     Benchmark,
+    Cause,
     Character,
     Device,
     GpuRound,
@@ -52,8 +54,8 @@ def params(kernel, scenario="skin", vertices=10_000, instances=1, passes=1, char
     )
 
 
-def unmeasured(kernel, reason, step_seconds=None, **keys):
-    return Unmeasured(params(kernel, **keys), reason, step_seconds)
+def unmeasured(kernel, reason, step_seconds=None, cause=Cause.DECLINED, **keys):
+    return Unmeasured(params(kernel, **keys), reason, step_seconds, cause)
 
 
 def case(kernel, seconds, *, noise=0.005, seed=0, gl="gpu", caller=None, profile=None, extra=None, **keys):
@@ -82,6 +84,15 @@ def case(kernel, seconds, *, noise=0.005, seed=0, gl="gpu", caller=None, profile
         "stored_bytes": 0 if facts(kernel).way == "vertex-shader" or kernel == FLOOR else 24 * p.vertices,
     }
     return Benchmark(params=p, stats=Stats(data), extra_info=Measurements(**fields | (extra or {})))
+
+
+def moody(kernel, seconds, slow_share, seed, sensitivity=1.0, **keys):
+    """On a machine whose probe takes 1.5 times as long in that share of the rounds."""
+    random = np.random.default_rng(seed)
+    mood = np.where(random.random((8, 5, 1)) < slow_share, 1.5, 1.0).repeat(6, axis=2)
+    samples = seconds * random.lognormal(0, 0.02) * mood**sensitivity * random.lognormal(0, 0.02, mood.shape)
+    probes = 100 * US * mood * random.lognormal(0, 0.02, (8, 5, 1))
+    return case(kernel, samples, extra={"probe_seconds": probes.ravel().tolist()}, **keys)
 
 
 def piped(kernel, caller, gpu, *, by_timer=True, noise=0.002, extra=None, **keys):
@@ -141,6 +152,7 @@ def results(cases, when="2030-01-02T03:04:05+00:00", **run):
     defaults = {
         "format_version": 1,
         "timing": TIMING,
+        "drawing": DRAWING,
         "kernels": {name: facts(name) for c in (*cases, *untimed) if (name := c.params.kernel) != FLOOR},
         "machine": machine(),
         "characters": {"hero": character()},

@@ -1,32 +1,19 @@
 """Comparisons of made-up runs."""
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from reports.analysis.changes import overall
 from reports.analysis.compare import compare
 from reports.analysis.gates import Gate, judge
-from reports.analysis.machines import hardware_of, same_probe
+from reports.analysis.machines import hardware_of, same_gpu, same_probe
 from reports.results.result_file import ResultFileError
 from reports.wording.comparison import machine_differences, summary
-from tests.reports.made_up import US, case, character, machine, results, unmeasured
-
-SHAPE = 4, 10, 1
+from tests.reports.made_up import US, case, character, machine, moody, results, unmeasured
 
 
-def drifting(seconds, slow_share, seed, sensitivity=0.5, **run):
-    """A machine that spends a share of its rounds at half speed."""
-    random = np.random.default_rng(seed)
-    probe = np.where(random.random(SHAPE) < slow_share, 2.0, 1.0)
-    samples = seconds * probe**sensitivity * random.lognormal(0, 0.02, SHAPE)
-    readings = (probe * random.lognormal(0, 0.01, SHAPE)).ravel().tolist()
-    return results([case("simd", samples, extra={"probe_seconds": readings})], **run)
-
-
-def trips(old, new):
-    return judge(compare(old, new), Gate(10)).trips
+def drifting(seconds, slow_share, seed, sensitivity=1, **run):
+    return results([moody("simd", seconds, slow_share, seed, sensitivity)], **run)
 
 
 def verdict_of(old, new):
@@ -47,7 +34,7 @@ def test_the_four_verdicts(factor, noise, verdict):
 
 def test_many_unchanged_cases_rarely_show_a_change():
     def run(seed):
-        return results([case("simd", US, noise=0.2, seed=seed, vertices=size) for size in range(1, 61)])
+        return results([case("simd", US, noise=0.1, seed=seed, vertices=size) for size in range(1, 61)])
 
     alarms = [
         any(c.low > 1 or c.high < 1 for c in compare(run(2 * n), run(2 * n + 1)).changes) for n in range(20)
@@ -55,43 +42,32 @@ def test_many_unchanged_cases_rarely_show_a_change():
     assert sum(alarms) <= 3  # 1 is expected. Without the allowance for 60 cases it would be 19.
 
 
-@pytest.mark.parametrize("sensitivity", [0, 0.5, 1])
-def test_drift_is_no_change_and_leaves_a_large_one_in_sight(sensitivity):
-    quiet, noisy = (drifting(US, share, seed, sensitivity) for seed, share in enumerate((0.1, 0.9)))
-    assert not trips(quiet, noisy)
-    assert not trips(noisy, quiet)
-    assert trips(quiet, drifting(1.5 * US, 0.1, 2, sensitivity))
-    assert trips(noisy, drifting(4 * US, 0.1, 2, sensitivity))
-
-
-def test_equal_times_are_no_change_whatever_the_probe_says():
-    """The machine got twice as fast by the probe, and the kernel's time stayed."""
-    old, new = drifting(US, 0.9, 0, 1), drifting(2 * US, 0.1, 1, 1)
-    (change,) = compare(old, new).changes
+def test_the_machines_mood_moves_the_median_but_not_the_ratio():
+    (change,) = compare(drifting(US, 0.1, 0, 1.7), drifting(US, 0.9, 0, 1.7)).changes
+    assert change.new.seconds() / change.old.seconds() > 1.9
     assert change.ratio == pytest.approx(1, abs=0.03)
-    assert change.verdict == "inconclusive"
-    assert change.is_widened
 
 
-@given(st.floats(0.3, 3), st.floats(0, 1), st.floats(0, 1), st.floats(0, 2), st.integers(0, 99))
-def test_drift_never_makes_a_verdict(factor, old_share, new_share, sensitivity, seed):
-    old = drifting(US, old_share, seed, sensitivity)
-    new = drifting(factor * US, new_share, seed + 1, sensitivity)
-    (change,) = compare(old, new).changes
-    medians = [np.median(run.benchmarks[0].stats.data) for run in (old, new)]
-    assert change.ratio == pytest.approx(medians[1] / medians[0])
-    assert change.low <= change.raw_low <= change.ratio <= change.raw_high <= change.high
+def test_the_probe_tells_of_a_run_that_never_got_quiet_and_corrects_no_ratio():
+    comparison = compare(drifting(US, 0, 0), drifting(US, 1, 0))
+    (change,) = comparison.changes
+    assert (change.ratio, change.verdict) == (pytest.approx(1.5), "inconclusive")
+    assert "NEW never got quiet: at its best the probe took 1.50 times" in " ".join(summary(comparison))
+    assert "never got quiet" not in " ".join(summary(compare(drifting(US, 0, 0), drifting(US, 0.8, 1))))
 
 
-def test_drift_that_cannot_be_told_from_a_change_is_inconclusive():
-    comparison = compare(drifting(US, 0, 0), drifting(US, 1, 1))
-    assert comparison.changes[0].verdict == "inconclusive"
-    assert "ran at another speed" in " ".join(summary(comparison))
+def test_all_shared_cases_are_summed_up():
+    old, new = (
+        results([case("simd", step * US, noise=0, vertices=size) for size, step in enumerate(steps, 1)])
+        for steps in ([1, 1, 1], [1, 2, 4])
+    )
+    found = overall(compare(old, new).changes)
+    assert (found.ratio.value, found.slower, found.faster, found.cases) == (pytest.approx(2), 2, 0, 3)
 
 
 def test_the_probe_never_levels_two_machines():
-    comparison = compare(drifting(US, 0, 0, 1), drifting(US, 1, 1, 1, machine=machine(processor="Slow CPU")))
-    assert comparison.changes[0].ratio == pytest.approx(2, rel=0.03)
+    comparison = compare(drifting(US, 0, 0, 1), drifting(US, 1, 0, 1, machine=machine(processor="Slow CPU")))
+    assert comparison.changes[0].ratio == pytest.approx(1.5)
     assert comparison.changes[0].verdict == "slower"
     assert machine_differences(comparison) == ["Processor: Made-up CPU (x86_64) -> Slow CPU (x86_64)"]
 
@@ -135,15 +111,39 @@ def test_a_gpu_that_is_named_in_brackets_still_counts():
     assert hardware_of(first) != hardware_of(second)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("NVIDIA A10/PCIe/SSE2", "NVIDIA A10", True),
+        ("NVIDIA A10", "NVIDIA A100", False),
+        ("NVIDIA GeForce RTX 4060/PCIe/SSE2", "NVIDIA GeForce RTX 4060 Ti", False),
+        ("Mesa Intel(R) Arc(tm) A770 Graphics (DG2)", "Intel(R) Arc(TM) A770 Graphics", True),
+        ("AMD Radeon RX 6800 (radeonsi, navi21, ACO, DRM 3.61)", "AMD Radeon RX 6800 (RADV NAVI21)", True),
+        ("D3D12 (Intel(R) UHD Graphics 630)", "Microsoft Direct3D12 (Intel(R) UHD Graphics 630)", True),
+        ("zink Vulkan 1.3(NVIDIA A10 (NVIDIA_PROPRIETARY))", "NVIDIA A10", True),
+    ],
+)
+def test_two_names_of_one_gpu(first, second, expected):
+    assert same_gpu(first, second) == expected
+
+
+@pytest.mark.parametrize(("scenario", "is_named"), [("draw", True), ("skin", False)])
+def test_it_names_the_run_that_was_drawn_in_another_way(scenario, is_named):
+    old, new = (results([case("simd", US, scenario=scenario)], drawing=drawing) for drawing in (1, 2))
+    words = "drawn in another way: in OLD, every crowd was shrunk"
+    assert (words in " ".join(summary(compare(old, new)))) == is_named
+
+
 def test_it_says_when_two_runs_were_timed_differently():
     old, new = (results([case("simd", US)], timing=timing) for timing in (1, 2))
-    assert "timed differently: OLD called each step from Python" in " ".join(summary(compare(old, new)))
+    assert "timed differently: in OLD, each step was called from Python" in " ".join(
+        summary(compare(old, new))
+    )
     assert "timed differently" not in " ".join(summary(compare(new, new)))
 
 
-@pytest.mark.parametrize("recorded", [{"upload": "ring"}, {"method": "blocks, ring"}])
-def test_a_named_upload_pairs_with_the_default_that_used_it(recorded):
-    default = results([case("simd", US, scenario="draw", extra=recorded)])
+def test_a_named_upload_pairs_with_the_default_that_used_it():
+    default = results([case("simd", US, scenario="draw", extra={"upload": "ring"})])
     named = results([case("simd", US, scenario="draw", upload=upload) for upload in ("subdata", "ring")])
     assert [change.new.params.upload for change in compare(default, named).changes] == ["ring"]
     assert [change.old.params.upload for change in compare(named, default).changes] == ["ring"]

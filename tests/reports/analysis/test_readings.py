@@ -1,11 +1,8 @@
-from pathlib import Path
-
+import numpy as np
 import pytest
 
 from reports.analysis.readings import Readings
 from reports.results.params import FLOOR
-from reports.results.result_file import load
-from reports.results.schema import Device
 from tests.reports.made_up import US, case, machine, piped, results
 
 
@@ -14,22 +11,19 @@ def only(*cases, **run):
     return reading
 
 
-def test_a_released_file_gets_its_kernels_facts():
-    readings = Readings(load(Path(__file__).parents[1] / "samples/v1.json"))
-    found = {r.params.kernel: (r.way, r.api, r.upload, r.on_software) for r in readings.all}
-    assert found == {
-        "simd": ("cpu", "gl", "ring", True),
-        "vertex-shader": ("vertex-shader", "gl", None, True),
-        "compute": ("pre-pass", "gl", None, True),
-    }
+def test_the_quiet_time_is_the_second_percentile():
+    steps = np.random.default_rng(0).permutation(np.arange(1.0, 202)).reshape(3, 67, 1)
+    assert only(case("simd", steps)).quiet.seconds == 5
 
 
-@pytest.mark.parametrize(
-    ("kind", "stored", "way"), [("cpu", 24, "cpu"), ("gpu", 24, "pre-pass"), ("gpu", 0, "vertex-shader")]
-)
-def test_an_unknown_kernel_of_an_old_file_is_judged_by_what_it_recorded(kind, stored, way):
-    theirs = case("theirs", US, extra={"device": Device("Any", kind), "stored_bytes": stored})
-    assert only(theirs, timing=1, kernels={}).way == way
+def test_a_hitch_comes_back_in_most_processes_and_a_slow_spell_is_none():
+    steps = np.full((4, 10, 2), US)
+    steps[:, :3] *= 2
+    steps[0, 5, 0] = steps[0, 7, 0] = 50 * US
+    assert only(case("simd", steps)).hitch is None
+    steps[:, 5, 0] = steps[:, 7, 0] = 50 * US
+    hitch = only(case("simd", steps)).hitch
+    assert (hitch.share, hitch.cost, hitch.worst) == pytest.approx((0.1, (12 + 12 + 100) / 26, 50))
 
 
 def test_a_second_vertex_shader_cannot_win_skin_either():
@@ -61,4 +55,3 @@ def test_each_api_has_its_own_floor_and_its_own_kind_of_device():
 def test_submission_bounds_a_step_that_the_gpu_waits_for():
     assert only(piped("compute", 5 * US, US)).is_submission_bound
     assert not only(piped("compute", US, 5 * US)).is_submission_bound
-    assert only(case("compute", 20 * US, profile={"call_overhead": 19 * US}), timing=1).is_submission_bound

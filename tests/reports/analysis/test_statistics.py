@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from reports.analysis.statistics import difference, estimate, paired_difference
+from reports.analysis.statistics import by_round, estimate, ranked_ratio, ratio_in_rounds, shared_rounds
 
 
 def of(samples):
@@ -54,29 +54,41 @@ def test_the_99th_percentile_needs_enough_samples():
 
 
 def test_shared_rounds_cancel_drift():
-    drift = {(process, turn): 10.0 * process + turn for process in range(3) for turn in range(2)}
-    paired = paired_difference({key: value + 1 for key, value in drift.items()}, drift)
-    assert (paired.value, paired.margin()) == pytest.approx((1, 0))
-    assert difference({(0, 0): 5.0}, drift).margin() == np.inf
+    drift = {(process, turn): 1 + 10.0 * process + turn for process in range(3) for turn in range(2)}
+    found = ratio_in_rounds({key: 2 * value for key, value in drift.items()}, drift)
+    assert (found.low, found.value, found.high) == pytest.approx((2, 2, 2))
+    assert not ratio_in_rounds({(7, 0): 5.0}, drift).is_known
 
 
-def test_an_interrupted_round_does_not_move_a_paired_difference():
-    steady = dict.fromkeys(np.ndindex(4, 5), 0.0)
-    assert paired_difference(steady | {(2, 3): 9.0}, steady).value == 0
+def test_an_interrupted_round_does_not_move_a_ratio():
+    steady = dict.fromkeys(np.ndindex(4, 5), 1.0)
+    assert ratio_in_rounds(steady | {(2, 3): 9.0}, steady).value == 1
 
 
-@pytest.mark.parametrize(("noise", "noisier"), [(0.01, 1), (0.01, 3), (0.01, 10), (0.05, 10), (0.3, 1)])
-def test_intervals_hold_together_when_one_run_is_noisier(noise, noisier):
-    """100 unchanged cases of 3 processes. Student's pooled test gives 12% at 3 times the noise, 42% at 10."""
-    comparisons, cases = 300, 100
-    draws = np.random.default_rng(noisier).normal(0, noise, (comparisons, cases, 2, 3)) * [[1], [noisier]]
+def test_batches_and_separate_turns_share_no_rounds():
+    batches = by_round(np.median, [1.0] * 20)
+    assert not shared_rounds(batches, batches)
+    first = dict.fromkeys(np.ndindex(4, 3), 1.0)
+    later = {(process, turn + 3 * (process > 0)): 1.0 for process, turn in first}
+    assert not shared_rounds(first, later)
+    assert len(shared_rounds(first, first)) == 4
 
-    def alarms(sides):
-        gap = difference(*({(process, 0): value for process, value in enumerate(side)} for side in sides))
-        return abs(gap.value) > gap.margin(cases)
 
-    rate = np.mean([any(map(alarms, comparison)) for comparison in draws.tolist()])
-    assert rate <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / comparisons)
+@pytest.mark.parametrize("processes", [2, 3, 4, 8])
+@pytest.mark.parametrize("noise", [0.01, 0.1])
+def test_a_ratios_interval_covers_the_truth(processes, noise):
+    base = dict.fromkeys(np.ndindex(processes, 1), 1.0)
+    draws = np.random.default_rng(0).lognormal(0, noise, (500, processes))
+    found = [ratio_in_rounds(dict(zip(base, draw, strict=True)), base) for draw in draws]
+    assert np.mean([ratio.is_noise for ratio in found]) >= 0.93
+
+
+@pytest.mark.parametrize("count", range(5, 20))
+def test_a_gates_bounds_are_the_sign_tests(count):
+    ratios = np.arange(1.0, count + 1)
+    expected = stats.quantile_test(ratios).confidence_interval(0.9)
+    found = ranked_ratio(ratios.tolist())
+    assert (found.low, found.high) == (expected.low, expected.high)
 
 
 @given(st.lists(st.floats(1e-9, 1e3), min_size=1, max_size=30), st.floats(0.01, 100))
