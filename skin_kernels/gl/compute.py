@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from skin_kernels.gl.api import gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.kernel import PrePassKernel
-from skin_kernels.gl.skinned_buffer import SkinnedBuffer
+from skin_kernels.gl.stored import SkinnedBuffer
 from skin_kernels.gl.tiled_compute import TiledCompute
-from skin_kernels.gl.users_compute import UsersCompute
+from skin_kernels.gl.user_shader import UsersCompute
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose

@@ -10,9 +10,9 @@ from skin_kernels.gl.context import current_handle, ensure_context, refuse_if_fo
 from skin_kernels.gl.device import GlDevice
 from skin_kernels.gl.mesh_arrays import SET, bytes_per_influence
 from skin_kernels.gl.objects import Objects, callers_bindings
-from skin_kernels.gl.skinned_buffer import SkinnedBuffer
+from skin_kernels.gl.stored import SkinnedBuffer
 from skin_kernels.gpu.kernel import Batch, GpuKernel
-from skin_kernels.gpu.morph_tables import morph_bytes
+from skin_kernels.gpu.mesh import morph_bytes
 from skin_kernels.mesh import Mesh
 from skin_kernels.outputs import Outputs
 from skin_kernels.replay.call_list import CallList

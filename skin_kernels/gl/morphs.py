@@ -6,7 +6,7 @@ from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.pose_buffers import TextureRing
 from skin_kernels.gl.program import Program, Unit
 from skin_kernels.gpu.kernel import Batch
-from skin_kernels.gpu.morph_tables import MorphTables
+from skin_kernels.gpu.mesh import MorphTables
 from skin_kernels.job import FLOAT_BYTES, Job
 from skin_kernels.mesh import Mesh
 

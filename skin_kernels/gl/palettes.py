@@ -9,10 +9,10 @@ from skin_kernels.features import Feature
 from skin_kernels.gl.api import block_limit, gl, integer, refuse_past
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import Context
-from skin_kernels.gl.glsl import Glsl, defines, shader
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.pose_buffers import BufferRing, TextureRing, most_in_a_batch
 from skin_kernels.gl.program import Program, Unit
+from skin_kernels.gl.shader import Glsl, defines, shader
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import BONE_BYTES, BONE_SHAPE, FLOAT_BYTES, Job
 

@@ -6,8 +6,8 @@ from enum import IntEnum
 from functools import partial
 
 from skin_kernels.gl.api import gl, integer
-from skin_kernels.gl.glsl import Glsl
 from skin_kernels.gl.objects import Objects
+from skin_kernels.gl.shader import Glsl
 
 
 class Unit(IntEnum):

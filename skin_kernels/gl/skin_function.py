@@ -8,14 +8,14 @@ import numpy as np
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
 from skin_kernels.gl.calls import GlCalls
-from skin_kernels.gl.glsl import Glsl, constants_of, defines, shader, users_shader
 from skin_kernels.gl.kernel import GlKernel
 from skin_kernels.gl.mesh_arrays import SET, MeshArrays, stream_attribute
 from skin_kernels.gl.morphs import MorphTextures
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.palettes import PaletteStorage
 from skin_kernels.gl.program import Program, Unit
-from skin_kernels.gl.skinned_buffer import SkinnedBuffer
+from skin_kernels.gl.shader import Glsl, constants_of, defines, shader, users_shader
+from skin_kernels.gl.stored import SkinnedBuffer
 from skin_kernels.pose import Pose
 
 _ATTRIBUTE_SETS = 2  # Any more influences come from a texture buffer, since attributes run out.

@@ -8,13 +8,13 @@ import numpy as np
 from skin_kernels.arrays import Indices
 from skin_kernels.gl.api import block_limit, gl, most_work_groups, refuse_past
 from skin_kernels.gl.calls import GlCalls
-from skin_kernels.gl.glsl import constants_of, defines, shader
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.mesh_arrays import MeshArrays
 from skin_kernels.gl.morphs import MorphTextures
 from skin_kernels.gl.palettes import TextureBuffer
 from skin_kernels.gl.pose_buffers import most_in_a_batch
 from skin_kernels.gl.program import Program
+from skin_kernels.gl.shader import constants_of, defines, shader
 from skin_kernels.job import FLOAT_BYTES, GUARD_BYTES
 from skin_kernels.pose import Pose
 
@@ -36,7 +36,7 @@ class TiledCompute:
         self._tile_bytes = tiles[0].nbytes
         sizes = constants_of(job) + defines(GROUP=GROUP, PLANES=tiles.shape[1], PLANE_WORDS=tiles.shape[3])
         inputs = shader("formats", "mesh_tiles") + self._palettes.glsl + shader("bones", "morphs")
-        source = sizes + inputs + shader("skin", "skin_compute", version=430)
+        source = sizes + inputs + shader("skin", "compute", version=430)
         self._program = Program(objects, {gl.GL_COMPUTE_SHADER: source})
         self._palettes.prepare(self._program)
         if self._morphs:

@@ -6,7 +6,7 @@ from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.palettes import TextureBuffer
 from skin_kernels.gl.skin_function import SkinFunction
-from skin_kernels.gl.skinned_buffer import SkinnedBuffer
+from skin_kernels.gl.stored import SkinnedBuffer
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose

@@ -8,7 +8,7 @@ from skin_kernels.gl.kernel import GlKernel
 from skin_kernels.gl.palettes import STORAGES
 from skin_kernels.gl.program import Program
 from skin_kernels.gl.skin_function import SkinFunction
-from skin_kernels.gl.skinned_buffer import SkinnedBuffer
+from skin_kernels.gl.stored import SkinnedBuffer
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.kernel import Choices
 from skin_kernels.mesh import Mesh

@@ -11,7 +11,7 @@ from typing import Any
 
 from skin_kernels.gpu.device import Adapter, AdapterKind
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.wgpu.native import ffi, lib, release_nothing_after_fork, wrap_adapter
+from skin_kernels.wgpu.api import ffi, lib, release_nothing_after_fork, wrap_adapter
 
 CHOICE_VARIABLE = "SKINBENCH_WGPU_ADAPTER"  # A backend, alone or with its adapter's number: `vulkan:1`.
 

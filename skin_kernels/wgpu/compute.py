@@ -6,10 +6,10 @@ from typing import Any
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList
-from skin_kernels.wgpu.commands import Range
+from skin_kernels.wgpu.calls import Range
 from skin_kernels.wgpu.inputs import Inputs
 from skin_kernels.wgpu.kernel import WgpuKernel
-from skin_kernels.wgpu.parts import Binding, Chunk, Launches, Stages
+from skin_kernels.wgpu.launches import Binding, Chunk, Launches, Stages
 from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
 from skin_kernels.wgpu.stored import StoredVertices
 from skin_kernels.wgpu.user_shader import UserShader
@@ -52,7 +52,7 @@ class WgpuComputeKernel(WgpuKernel):
         shader = Shader(constants_text(self.inputs.constants | group), users)
         if not users:
             shader = shader.followed_by(
-                shader_text("vertex_formats", "inputs", "blend", "outputs", "compute")
+                shader_text("formats", "inputs", "skin", "outputs", "compute")
             )
         layout = gpu.create_pipeline_layout(bind_group_layouts=[self.launches.layout])
         with shader.compiled(self.device.connection) as module:

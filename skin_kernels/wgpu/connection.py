@@ -7,7 +7,7 @@ from typing import Any
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.replay.call_list import Cell
 from skin_kernels.wgpu.adapters import instance
-from skin_kernels.wgpu.native import address, ffi, handle, lib, limit_field, text, wrap_device
+from skin_kernels.wgpu.api import address, ffi, handle, lib, limit_field, text, wrap_device
 
 # The optional features that are asked for, where the adapter has them.
 TIMESTAMPS = "timestamp-query"

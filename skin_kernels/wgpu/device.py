@@ -12,7 +12,7 @@ from skin_kernels.gpu.device import Adapter, AdapterKind, Device
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.adapters import Candidate, candidates, choose, instance
-from skin_kernels.wgpu.commands import Commands, Range
+from skin_kernels.wgpu.calls import Commands, Range
 from skin_kernels.wgpu.connection import TIMESTAMPS, Connection, WgpuError
 from skin_kernels.wgpu.memory import Memory, Usage
 from skin_kernels.wgpu.timer import Timer

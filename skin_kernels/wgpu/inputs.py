@@ -3,16 +3,16 @@
 from typing import Any
 
 from skin_kernels.gpu.kernel import Batch
-from skin_kernels.gpu.morph_tables import MorphTables
+from skin_kernels.gpu.mesh import MorphTables
 from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, Job
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.mesh import Mesh
 from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu import streams
-from skin_kernels.wgpu.commands import Range
+from skin_kernels.wgpu.calls import Range
 from skin_kernels.wgpu.device import WgpuDevice
-from skin_kernels.wgpu.parts import BINDING_LIMIT, Binding, Chunk, batches, runs, steps_kept
+from skin_kernels.wgpu.launches import BINDING_LIMIT, Binding, Chunk, batches, runs, steps_kept
 from skin_kernels.wgpu.shader import job_constants
 from skin_kernels.wgpu.stored import vertices_in_a_binding
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from typing import ClassVar
 
 from skin_kernels.gpu.kernel import Batch, GpuKernel
-from skin_kernels.gpu.morph_tables import morph_bytes
+from skin_kernels.gpu.mesh import morph_bytes
 from skin_kernels.mesh import Mesh
 from skin_kernels.spec import Way
 from skin_kernels.wgpu.device import WgpuDevice

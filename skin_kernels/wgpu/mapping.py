@@ -6,8 +6,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from skin_kernels.replay.call_list import CallList, Cell, address_of
-from skin_kernels.wgpu.commands import Commands, record
-from skin_kernels.wgpu.native import wgpu
+from skin_kernels.wgpu.api import wgpu
+from skin_kernels.wgpu.calls import Commands, record
 from skin_kernels.wgpu.waits import Requests
 
 MapMode = wgpu.MapMode

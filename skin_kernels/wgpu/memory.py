@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.replay.call_list import CallList
-from skin_kernels.wgpu.commands import Commands, Range, record
+from skin_kernels.wgpu.api import ffi, handle, lib, wgpu
+from skin_kernels.wgpu.calls import Commands, Range, record
 from skin_kernels.wgpu.mapping import MapMode, Mapping
-from skin_kernels.wgpu.native import ffi, handle, lib, wgpu
 
 Usage = wgpu.BufferUsage
 _AT_A_TIME = 2**25  # Each transfer needs a staging buffer of its size.

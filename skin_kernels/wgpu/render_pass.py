@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from skin_kernels.replay.call_list import CallList
-from skin_kernels.wgpu.commands import Pass
+from skin_kernels.wgpu.api import ffi, handle, lib, wgpu
+from skin_kernels.wgpu.calls import Pass
 from skin_kernels.wgpu.device import WgpuDevice
-from skin_kernels.wgpu.native import ffi, handle, lib, wgpu
 
 DEPTH_FORMAT = "depth32float"
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from skin_kernels.features import Feature
 from skin_kernels.job import Job
+from skin_kernels.wgpu.api import ffi, handle, lib, wrap_shader_module
 from skin_kernels.wgpu.connection import Connection, WgpuError
-from skin_kernels.wgpu.native import ffi, handle, lib, wrap_shader_module
 from skin_kernels.wgpu.user_shader import UserShader
 
 # wgpu adds bounds checks and loop counters for the web's sake. An engine that ships leaves them out, as OpenGL does.

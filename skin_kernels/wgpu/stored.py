@@ -7,10 +7,10 @@ from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import GUARD_BYTES, Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
 from skin_kernels.replay.call_list import CallList
-from skin_kernels.wgpu.commands import Range
+from skin_kernels.wgpu.calls import Range
 from skin_kernels.wgpu.device import WgpuDevice
+from skin_kernels.wgpu.launches import ALIGNED_VERTICES, BINDING_LIMIT, Binding, Chunk
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.parts import ALIGNED_VERTICES, BINDING_LIMIT, Binding, Chunk
 
 _FIRST_BINDING = 6
 _USAGE = Usage.STORAGE | Usage.COPY_SRC

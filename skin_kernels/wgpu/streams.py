@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skin_kernels.features import Feature
-from skin_kernels.gpu.morph_tables import MorphTables
+from skin_kernels.gpu.mesh import MorphTables
 from skin_kernels.job import FLOAT_BYTES, Job
 from skin_kernels.mesh import Mesh
 from skin_kernels.packed import pack_directions, pack_weights

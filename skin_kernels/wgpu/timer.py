@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from skin_kernels.replay.call_list import CallList
-from skin_kernels.wgpu.commands import Commands, Range, record
+from skin_kernels.wgpu.api import ffi, handle, lib
+from skin_kernels.wgpu.calls import Commands, Range, record
 from skin_kernels.wgpu.memory import Memory, Usage
-from skin_kernels.wgpu.native import ffi, handle, lib
 
 _NANOSECOND = 1e-9
 

@@ -15,8 +15,8 @@ from numba import carray, cfunc, types
 from skin_kernels.compiling import cached
 from skin_kernels.replay.call_list import CallList, Cell, address_of
 from skin_kernels.replay.loop import call_address
+from skin_kernels.wgpu.api import address, ffi, function_address, handle, lib
 from skin_kernels.wgpu.connection import Connection
-from skin_kernels.wgpu.native import address, ffi, function_address, handle, lib
 
 _WORD = types.int64
 _WORDS = types.CPointer(_WORD)

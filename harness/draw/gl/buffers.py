@@ -10,7 +10,7 @@ from skin_kernels.gl.api import check_errors, gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.objects import Objects
-from skin_kernels.gl.skinned_buffer import mark_unwritten, read_buffer
+from skin_kernels.gl.stored import mark_unwritten, read_buffer
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.replay.call_list import CallList

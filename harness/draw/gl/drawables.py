@@ -14,10 +14,10 @@ from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
-from skin_kernels.gl.glsl import Glsl, constants_of, shader
 from skin_kernels.gl.mesh_arrays import stream_attribute
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.program import Program
+from skin_kernels.gl.shader import Glsl, constants_of, shader
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
 from skin_kernels.gpu.kernel import Batch
 

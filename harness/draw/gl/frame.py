@@ -14,9 +14,9 @@ from skin_kernels.gl.api import check_errors, gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
 from skin_kernels.gl.device import query_result
-from skin_kernels.gl.glsl import shader
 from skin_kernels.gl.objects import Objects, address
 from skin_kernels.gl.program import Program
+from skin_kernels.gl.shader import shader
 from skin_kernels.replay.call_list import CallList, Stage
 
 _VERTEX_SHADER_INVOCATIONS = 0x82F0  # ARB_pipeline_statistics_query

@@ -13,7 +13,7 @@ from skin_kernels.compiling import cached
 from skin_kernels.job import Job
 from skin_kernels.outputs import UNWRITTEN, Outputs
 from skin_kernels.replay.call_list import CallList, Cell
-from skin_kernels.wgpu.commands import Range
+from skin_kernels.wgpu.calls import Range
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.mapping import MapMode, Mapping
 from skin_kernels.wgpu.memory import Usage

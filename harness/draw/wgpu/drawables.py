@@ -8,14 +8,14 @@ from harness.draw.renderer import Drawable, DrawJob, Place
 from harness.draw.sources import InShader, Stored
 from skin_kernels.features import Feature
 from skin_kernels.job import Job, Output
-from skin_kernels.wgpu.commands import Pass, Range
+from skin_kernels.wgpu.api import lib
+from skin_kernels.wgpu.calls import Pass, Range
 from skin_kernels.wgpu.device import WgpuDevice
+from skin_kernels.wgpu.launches import ALIGNED_VERTICES, BINDING_LIMIT, Binding, Chunk, Launches, Stages, runs
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.native import lib
-from skin_kernels.wgpu.parts import ALIGNED_VERTICES, BINDING_LIMIT, Binding, Chunk, Launches, Stages, runs
 from skin_kernels.wgpu.shader import Shader, constants_text, job_constants, shader_text
 from skin_kernels.wgpu.stored import binding_bytes, vertices_in_a_binding
-from skin_kernels.wgpu.vertex import WgpuVertexKernel
+from skin_kernels.wgpu.vertex_shader import WgpuVertexKernel
 
 _FIRST_BINDING = 6  # As in stored_fetch.wgsl.
 
@@ -66,7 +66,7 @@ class _Stored(WgpuDrawable):
         self._launches: dict[tuple[Place, ...], Launches] = {}
         any_size = Job(1, 1, 1, 1, job.features)
         constants = constants_text(job_constants(any_size) | {"ONE_FOR_ALL": self._one_for_all})
-        fetching = shader_text("vertex_formats") + shader_text("stored_fetch", package=__package__)
+        fetching = shader_text("formats") + shader_text("stored_fetch", package=__package__)
         self.shader = Shader(constants + fetching)
 
     def launches(self, turn: int) -> Launches:

@@ -13,8 +13,8 @@ from skin_kernels.features import Feature
 from skin_kernels.job import FLOAT_BYTES, GUARD_BYTES
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.device import WgpuDevice
+from skin_kernels.wgpu.launches import Stages
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.parts import Stages
 from skin_kernels.wgpu.render_pass import DEPTH_FORMAT, Target
 from skin_kernels.wgpu.shader import Shader, shader_text
 

@@ -14,9 +14,9 @@ from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.compute import WgpuComputeKernel
 from skin_kernels.wgpu.device import WgpuDevice
+from skin_kernels.wgpu.launches import Chunk
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.parts import Chunk
-from skin_kernels.wgpu.vertex import WgpuVertexKernel
+from skin_kernels.wgpu.vertex_shader import WgpuVertexKernel
 
 _DRAWN = Usage.STORAGE | Usage.COPY_SRC
 

@@ -89,9 +89,9 @@ def test_a_fence_that_never_signals_ends_the_wait(monkeypatch, wait):
 
 def test_the_timer_gives_the_drivers_nanoseconds_as_seconds(device, tmp_path):
     from skin_kernels.gl.api import gl
-    from skin_kernels.gl.glsl import users_shader
     from skin_kernels.gl.objects import Objects
     from skin_kernels.gl.program import Program
+    from skin_kernels.gl.shader import users_shader
 
     objects, stages = Objects(), {}
     for stage, text in {gl.GL_VERTEX_SHADER: WHOLE_VIEW, gl.GL_FRAGMENT_SHADER: ANY_COLOUR}.items():

@@ -129,7 +129,7 @@ def test_a_file_without_its_function_names_it(tmp_path, prefix):
     ],
 )
 def test_each_vendors_form_of_a_place_is_traced(tmp_path, log, traced):
-    from skin_kernels.gl.glsl import users_shader
+    from skin_kernels.gl.shader import users_shader
 
     (tmp_path / "a.glsl").write_text("first\nsecond\n")
     assert users_shader(str(tmp_path / "a.glsl"), (4, 6)).traced(log) == traced

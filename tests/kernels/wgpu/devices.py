@@ -9,7 +9,7 @@ from unittest import mock
 from skin_kernels.replay.call_list import CYCLE, CallList
 from skin_kernels.wgpu import device as device_module
 from skin_kernels.wgpu.adapters import candidates, choose, instance
-from skin_kernels.wgpu.native import ffi, lib
+from skin_kernels.wgpu.api import ffi, lib
 from tests.conftest import ROOT
 
 BINDING = "max-storage-buffer-binding-size"

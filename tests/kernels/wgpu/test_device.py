@@ -18,13 +18,14 @@ from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.replay import call_list
 from skin_kernels.replay.call_list import GpuTimeout, Stage, address_of
-from skin_kernels.wgpu import commands, connection, timer, waits
+from skin_kernels.wgpu import calls as commands
+from skin_kernels.wgpu import connection, timer, waits
 from skin_kernels.wgpu import device as device_module
-from skin_kernels.wgpu.commands import Range
+from skin_kernels.wgpu.api import handle, lib
+from skin_kernels.wgpu.calls import Range
 from skin_kernels.wgpu.connection import WgpuError
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.native import handle, lib
 from tests.kernels.checks import assert_right_in_two_poses, error_of
 from tests.kernels.meshes import random_mesh, random_palettes
 from tests.kernels.wgpu.devices import live_objects, own_device, python, recorded

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from skin_kernels.wgpu import adapters, shader, waits
-from skin_kernels.wgpu.commands import Range
+from skin_kernels.wgpu.api import ffi, function_address, handle, lib, wgpu
+from skin_kernels.wgpu.calls import Range
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.native import ffi, function_address, handle, lib, wgpu
 from tests.conftest import ROOT
 
 RECORDED = {

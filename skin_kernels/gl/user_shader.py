@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from skin_kernels.gl.api import block_limit, gl, integer, most_work_groups, refuse_past
 from skin_kernels.gl.calls import GlCalls
-from skin_kernels.gl.glsl import Glsl, constants_of, users_shader
 from skin_kernels.gl.kernel import PrePassKernel
 from skin_kernels.gl.mesh_arrays import MeshArrays
 from skin_kernels.gl.pose_buffers import BufferRing, most_in_a_batch
 from skin_kernels.gl.program import Program
-from skin_kernels.gpu.morph_tables import MorphTables
+from skin_kernels.gl.shader import Glsl, constants_of, users_shader
+from skin_kernels.gpu.mesh import MorphTables
 from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, GUARD_BYTES
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.pose import Pose

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
 from skin_kernels.replay.call_list import CallList, Cell
+from skin_kernels.wgpu.api import address, ffi, function_address, handle, lib, wgpu
 from skin_kernels.wgpu.connection import Connection
-from skin_kernels.wgpu.native import address, ffi, function_address, handle, lib, wgpu
 from skin_kernels.wgpu.waits import Requests
 
 

@@ -10,7 +10,7 @@ from skin_kernels.replay.call_list import CallList
 from skin_kernels.spec import Way
 from skin_kernels.wgpu.inputs import Inputs
 from skin_kernels.wgpu.kernel import WgpuKernel
-from skin_kernels.wgpu.parts import Binding, Chunk, Launches, Stages
+from skin_kernels.wgpu.launches import Binding, Chunk, Launches, Stages
 from skin_kernels.wgpu.render_pass import DEPTH_FORMAT, Target
 from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
 from skin_kernels.wgpu.stored import StoredVertices
@@ -50,9 +50,9 @@ class WgpuVertexKernel(WgpuKernel):
     def _set_up(self, users: UserShader | None) -> None:
         self.inputs = Inputs(self.device, self.job, self.mesh, _MOST_IN_A_DRAW, _MOST_IN_A_DRAW)
         text = constants_text(self.inputs.constants) + shader_text(
-            "vertex_formats", "inputs", "skinning_fetch"
+            "formats", "inputs", "skinning_fetch"
         )
-        self.shader = Shader(text, users) if users else Shader(text + shader_text("blend"))
+        self.shader = Shader(text, users) if users else Shader(text + shader_text("skin"))
         self.launches = Launches(self.device, self.job, self.inputs.parts, self.batch, self._bindings)
         self._pixel = Target(self.device, 1)
         self._clipped = self._points(self.launches, "clipped_point")

@@ -9,10 +9,10 @@ import numpy as np
 from skin_kernels.features import Feature
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import FLOAT_BYTES, GUARD_BYTES, Job
-from skin_kernels.wgpu.commands import Pass, Range
+from skin_kernels.wgpu.api import wgpu
+from skin_kernels.wgpu.calls import Pass, Range
 from skin_kernels.wgpu.device import WgpuDevice
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.native import wgpu
 
 BINDING_LIMIT = "max-storage-buffer-binding-size"
 Stages = wgpu.ShaderStage
