@@ -1,4 +1,4 @@
-// A whole compute shader to start from. docs/wgpu.md lists its bindings and constants.
+// A whole compute shader to start from. docs/own-code.md lists its bindings and constants.
 //
 //     skinbench run --kernels wgpu-compute,wgpu-compute:examples/shaders/plain-compute.wgsl
 

@@ -1,4 +1,4 @@
-// A skinning function to start from. docs/wgpu.md lists what it may call.
+// A skinning function to start from. docs/own-code.md lists what it may call.
 //
 //     skinbench run --kernels wgpu-vertex,wgpu-vertex:examples/shaders/plain-vertex.wgsl
 

@@ -1,5 +1,5 @@
 #version 430 core
-// A compute shader to start from. docs/shaders.md lists the bindings and constants. Race it against ours:
+// A compute shader to start from. docs/own-code.md lists the bindings and constants. Race it against ours:
 //   skinbench run --kernels compute,compute:examples/shaders/plain.comp
 layout(local_size_x = 64) in;
 

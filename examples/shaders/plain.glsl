@@ -1,4 +1,4 @@
-// A skinning function to start from. docs/shaders.md lists all that it can call. Race it against ours:
+// A skinning function to start from. docs/own-code.md lists all that it can call. Race it against ours:
 //   skinbench run --kernels vertex-shader,vertex-shader:examples/shaders/plain.glsl
 
 // The arguments come in the bind pose, and leave skinned.

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from harness.draw.camera import Placement
 from skin_kernels.arrays import Floats, Indices
 from skin_kernels.features import Feature
+from skin_kernels.gpu.batches import Batch
 from skin_kernels.gpu.device import Device
-from skin_kernels.gpu.kernel import Batch, GpuKernel
+from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose

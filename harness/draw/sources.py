@@ -8,8 +8,9 @@ from harness.draw.renderer import MappedBuffer, Place, Renderer, Upload, VertexB
 from skin_kernels import CpuKernel, KernelUnavailable
 from skin_kernels.cpu.pool import record_steps
 from skin_kernels.features import Feature
+from skin_kernels.gpu.batches import Batch
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
-from skin_kernels.gpu.kernel import Batch, GpuKernel
+from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.job import FLOAT_BYTES, Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose

@@ -5,6 +5,7 @@ import os
 import sys
 from typing import Any
 
+from skin_kernels.gpu.device import Limit
 from skin_kernels.kernel import KernelUnavailable
 
 REMEDY = (
@@ -55,20 +56,15 @@ def integer64(function: str, *arguments: int) -> int:
     return result.value
 
 
-def block_limit(name: str) -> int:
-    """A size in bytes. It can be past 32 bits, which shaders could not index."""
-    return min(integer64("glGetInteger64v", getattr(gl, name)), 2**31 - 1)
+def limit(name: str) -> Limit:
+    """One of the driver's limits. A block's size can be past 32 bits, which shaders could not index."""
+    return Limit(name, min(integer64("glGetInteger64v", getattr(gl, name)), 2**31 - 1))
 
 
 def most_work_groups() -> tuple[int, int]:
-    """In a dispatch, along x and y."""
+    """The most work groups in a dispatch, along x and y."""
     across, down = (int(gl.glGetIntegeri_v(gl.GL_MAX_COMPUTE_WORK_GROUP_COUNT, axis)[0]) for axis in (0, 1))
     return across, down
-
-
-def refuse_past(limit: str, needed: int, most: int, unit: str) -> None:
-    if needed > most:
-        raise KernelUnavailable(f"this needs {needed:,} {unit}, and the driver's {limit} allows {most:,}")
 
 
 def check_errors(doing: str) -> None:

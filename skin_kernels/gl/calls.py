@@ -18,7 +18,7 @@ _TRY_NANOSECONDS = 10**8  # A wait returns as soon as its fence signals. It is c
 
 
 class GlCalls:
-    """`record.glBindBuffer(target, name)` adds that call to the recording. Arguments are as in C."""
+    """GL's functions as recorders: `record.glBindBuffer(target, name)` adds that call, with C's arguments."""
 
     def __init__(self, calls: CallList) -> None:
         self.calls = calls

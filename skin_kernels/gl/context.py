@@ -44,7 +44,7 @@ class Context:
 
 
 def kind_of(renderer: str) -> AdapterKind:
-    """A guess from the name, since OpenGL does not say."""
+    """An adapter's kind, guessed from its name, since OpenGL does not say."""
     if _SOFTWARE.search(renderer):
         return AdapterKind.SOFTWARE
     return AdapterKind.DISCRETE if _DISCRETE.search(renderer) else AdapterKind.INTEGRATED
@@ -55,7 +55,7 @@ def is_forked() -> bool:
 
 
 def refuse_if_forked() -> None:
-    """A driver's threads do not survive a fork, so its calls would wait for ever."""
+    """Refuse a forked child. A driver's threads do not survive a fork, so its calls would wait for ever."""
     if is_forked():
         raise KernelUnavailable(
             "OpenGL cannot run in a process that was forked after its parent used OpenGL; "

@@ -7,10 +7,11 @@ from ctypes import byref
 from functools import partial
 from typing import Any
 
-from skin_kernels.gl.versions import VERSIONS
 from skin_kernels.kernel import KernelUnavailable
 
 DEVICE_VARIABLE = "SKINBENCH_EGL_DEVICE"  # An index into `devices()`. By default: the first that works.
+# Newest first: most drivers give their newest whatever is asked, but NVIDIA's gives exactly the one asked for.
+VERSIONS = ((4, 6), (4, 5), (4, 4), (4, 3), (4, 2), (4, 1), (4, 0), (3, 3))
 _MOST_DEVICES = 32
 
 

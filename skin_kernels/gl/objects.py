@@ -9,17 +9,17 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from skin_kernels.gl.api import check_errors, gl, integer, refuse_past
+from skin_kernels.gl.api import check_errors, gl, integer, limit
 from skin_kernels.gl.context import current_handle, is_forked
 
 
 def address(array: NDArray[Any]) -> ctypes.c_void_p:
-    """PyOpenGL takes a pointer as it is, and might copy an array."""
+    """An array's address. PyOpenGL takes a pointer as it is, and might copy an array."""
     return ctypes.c_void_p(array.ctypes.data)
 
 
 class _Deletions:
-    """They run only in the context that made the objects. In another, those names are someone else's."""
+    """Deletions that run only in the objects' own context. In another, those names are someone else's."""
 
     def __init__(self) -> None:
         self.pending: list[Callable[[], object]] = []
@@ -36,7 +36,7 @@ class _Deletions:
         return self._mark_text.encode() in gl.glGetShaderSource(self._mark)
 
     def run(self) -> None:
-        """Now, or else when objects are next made in their context."""
+        """Delete the objects now, or else when objects are next made in their context."""
         if not self.can_run():
             _postponed.append(self)
             return
@@ -48,7 +48,7 @@ _postponed: list[_Deletions] = []
 
 
 class Objects:
-    """They are freed by `close`, or when their owner is dropped."""
+    """GL objects that are freed by `close`, or when their owner is dropped."""
 
     def __init__(self) -> None:
         for _ in range(len(_postponed)):
@@ -67,7 +67,7 @@ class Objects:
         return self._deletions.can_run()
 
     def new(self, kind: str) -> int:
-        """`kind` is as in glGenBuffers: Buffers, Textures, VertexArrays, Queries and so on."""
+        """A new object's name. `kind` is as in glGenBuffers: Buffers, Textures, VertexArrays, Queries and so on."""
         name = int(getattr(gl, f"glGen{kind}")(1).item())
         self.on_close(lambda: getattr(gl, f"glDelete{kind}")(1, [name]))
         return name
@@ -82,7 +82,7 @@ class Objects:
         return name
 
     def buffer_texture(self, buffer: int, layout: int, texels: int) -> int:
-        refuse_past("GL_MAX_TEXTURE_BUFFER_SIZE", texels, integer(gl.GL_MAX_TEXTURE_BUFFER_SIZE), "texels")
+        limit("GL_MAX_TEXTURE_BUFFER_SIZE").require(texels, "a texture buffer needs {} texels")
         name = self.new("Textures")
         gl.glBindTexture(gl.GL_TEXTURE_BUFFER, name)
         gl.glTexBuffer(gl.GL_TEXTURE_BUFFER, layout, buffer)
@@ -90,8 +90,7 @@ class Objects:
 
     def framebuffer(self, width: int, height: int, colours: tuple[int, ...] = (gl.GL_RGBA8,)) -> int:
         """A framebuffer, left bound, with float32 depth and an attachment in each of the formats `colours`."""
-        most = integer(gl.GL_MAX_RENDERBUFFER_SIZE)
-        refuse_past("GL_MAX_RENDERBUFFER_SIZE", max(width, height), most, "pixels a side")
+        limit("GL_MAX_RENDERBUFFER_SIZE").require(max(width, height), "the target has a side of {} pixels")
         name = self.new("Framebuffers")
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, name)
         layouts = dict(enumerate(colours, start=gl.GL_COLOR_ATTACHMENT0))

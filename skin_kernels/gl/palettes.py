@@ -1,35 +1,35 @@
-"""The places where shaders can find a crowd's palettes, each within the driver's limits."""
+"""The places where a vertex shader can find a crowd's palettes, each within the driver's limits."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
 from skin_kernels.arrays import Floats, aligned_zeros
-from skin_kernels.features import Feature
-from skin_kernels.gl.api import block_limit, gl, integer, refuse_past
+from skin_kernels.gl.api import gl, integer, limit
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import Context
 from skin_kernels.gl.objects import Objects
-from skin_kernels.gl.pose_buffers import BufferRing, TextureRing, most_in_a_batch
+from skin_kernels.gl.pose_buffers import BufferRing, TextureRing
 from skin_kernels.gl.program import Program, Unit
 from skin_kernels.gl.shader import Glsl, defines, shader
-from skin_kernels.gpu.kernel import Batch
+from skin_kernels.gpu.batches import Batch, most_in_a_batch, runs, steps_kept
+from skin_kernels.gpu.inputs import ROW_BYTES
 from skin_kernels.job import BONE_BYTES, BONE_SHAPE, FLOAT_BYTES, Job
 
-_ROW_BYTES = BONE_SHAPE[1] * FLOAT_BYTES
 _OTHER_UNIFORMS = 64  # Components kept for the camera and the like.
 
 
 class PaletteStorage(ABC):
     glsl: Glsl  # Defines `vec4 paletteRow(int row)`, for the instance at hand.
+    has_blocks = False
 
     def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
         self._job = job
         self._batch_size = most_in_a_batch(job, batch)
-        self._poses = 2 if job.has(Feature.MOTION) else 1
+        self._poses = steps_kept(job)
 
     def prepare(self, program: Program) -> None:  # noqa: B027
-        """Once for each program, while it is in use."""
+        """Point a new program, which is in use, at the palettes."""
 
     @abstractmethod
     def record_upload(self, record: GlCalls, palettes: Floats, turn: int) -> None: ...
@@ -38,10 +38,6 @@ class PaletteStorage(ABC):
     def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[range]:
         """Bind each batch's palettes for the program in use, and give its instances. Most crowds are one."""
 
-    def _batches(self) -> Iterator[range]:
-        crowd = range(self._job.instances)
-        return (crowd[first : first + self._batch_size] for first in crowd[:: self._batch_size])
-
 
 class UniformArray(PaletteStorage):
     """The classic `gBones[100]` form: an upload and a draw for each character, in every pass."""
@@ -49,8 +45,7 @@ class UniformArray(PaletteStorage):
     def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
         super().__init__(objects, context, job, batch)
         needed = self._poses * job.bones * BONE_BYTES // FLOAT_BYTES + _OTHER_UNIFORMS
-        most = integer(gl.GL_MAX_VERTEX_UNIFORM_COMPONENTS)
-        refuse_past("GL_MAX_VERTEX_UNIFORM_COMPONENTS", needed, most, "components")
+        limit("GL_MAX_VERTEX_UNIFORM_COMPONENTS").require(needed, "the uniforms take {} components")
         self._kept = aligned_zeros((self._poses, *job.palette_shape))
         self.glsl = shader("palette_uniform_array")
 
@@ -78,22 +73,20 @@ class TextureBuffer(PaletteStorage):
     def record_upload(self, record: GlCalls, palettes: Floats, turn: int) -> None:
         self._ring.record_upload(record, palettes, turn)
 
-    def record_bind(self, record: GlCalls, program: Program, turn: int) -> None:
+    def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[range]:
         self._ring.record_bind(record, Unit.palette, turn)
         if program.uses(Unit.lastPalette.name):
             self._ring.record_bind(record, Unit.lastPalette, turn - 1)
-
-    def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[range]:
-        self.record_bind(record, program, turn)
-        return self._batches()
+        yield from runs(self._job.instances, self._batch_size)
 
 
 class _InBlock(PaletteStorage):
-    """A crowd past the size of one block is drawn in batches, each from its own range of the buffer.
+    """Palettes in an interface block. A crowd past its size is drawn in batches, each from its own range.
 
     This step's palettes are at binding 0, and the last step's at 1.
     """
 
+    has_blocks = True
     _target: ClassVar[int]
     _limit: ClassVar[str]
     _alignment_name: ClassVar[int]
@@ -101,29 +94,29 @@ class _InBlock(PaletteStorage):
 
     def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
         super().__init__(objects, context, job, batch)
-        most, each = block_limit(self._limit), job.bones * BONE_BYTES
-        self._alignment = max(integer(self._alignment_name), _ROW_BYTES)
-        is_one_range = self._batch_size == job.instances and each * job.instances <= most
+        block, each = limit(self._limit), job.bones * BONE_BYTES
+        self._alignment = max(integer(self._alignment_name), ROW_BYTES)
+        is_one_range = self._batch_size == job.instances and each * job.instances <= block.most
         # A range starts on the driver's alignment, up to that far before its first palette.
         slack = 0 if is_one_range else self._alignment
-        refuse_past(self._limit, each + slack, most, "bytes")
-        self._batch_size = min(self._batch_size, (most - slack) // each)
+        block.require(each + slack, "one palette takes {} bytes")
+        self._batch_size = min(self._batch_size, (block.most - slack) // each)
         self._range = self._batch_size * each + slack
         padding = 0 if is_one_range else self._range
         self._ring = BufferRing(objects, job, batch, each * job.instances + padding)
-        self.glsl = defines(BLOCK_ROWS=self._range // _ROW_BYTES) + self._shader + shader("palette_in_block")
+        self.glsl = defines(BLOCK_ROWS=self._range // ROW_BYTES) + self._shader + shader("palette_in_block")
 
     def record_upload(self, record: GlCalls, palettes: Floats, turn: int) -> None:
         self._ring.record_upload(record, palettes, turn)
 
     def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[range]:
-        for instances in self._batches():
+        for instances in runs(self._job.instances, self._batch_size):
             start = instances.start * self._job.bones * BONE_BYTES
             early = start % self._alignment
             for age in range(self._poses):
                 buffer = self._ring.buffer(turn - age)
                 record.glBindBufferRange(self._target, age, buffer, start - early, self._range)
-            record.glUniform1i(program["firstRow"], early // _ROW_BYTES)
+            record.glUniform1i(program["firstRow"], early // ROW_BYTES)
             yield instances
 
 
@@ -148,8 +141,9 @@ class StorageBuffer(_InBlock):
     def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
         context.require((4, 3), "a storage buffer")
         super().__init__(objects, context, job, batch)
-        most = integer(gl.GL_MAX_VERTEX_SHADER_STORAGE_BLOCKS)
-        refuse_past("GL_MAX_VERTEX_SHADER_STORAGE_BLOCKS", self._poses, most, "blocks")
+        limit("GL_MAX_VERTEX_SHADER_STORAGE_BLOCKS").require(
+            self._poses, "the palettes' storage blocks number {}"
+        )
 
 
 STORAGES: dict[str, type[PaletteStorage]] = {

@@ -1,32 +1,28 @@
 """Buffers for what changes at every step."""
 
 from skin_kernels.arrays import Floats
-from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.program import Unit
+from skin_kernels.gpu.batches import Batch, most_in_a_batch, steps_kept
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
-from skin_kernels.gpu.kernel import Batch
 from skin_kernels.job import FLOAT_BYTES, Job
 
 _TEXEL_BYTES = {gl.GL_R32F: FLOAT_BYTES, gl.GL_RGBA32F: 4 * FLOAT_BYTES}
 
 
 def ring_length(job: Job) -> int:
-    """So many that no step in flight reads the one being written. With `motion` a step reads two."""
-    return FRAMES_IN_FLIGHT + (2 if job.has(Feature.MOTION) else 1)
-
-
-def most_in_a_batch(job: Job, batch: Batch) -> int:
-    return job.instances if batch is Batch.CROWD else 1
+    """The length of a ring in which no step in flight reads the buffer that is being written."""
+    return FRAMES_IN_FLIGHT + steps_kept(job)
 
 
 class BufferRing:
-    """No upload meets a buffer that is in use, so no driver has to wait, and none needs orphaning."""
+    """Buffers that steps take in turn. No upload meets one in use, so none has to wait or needs orphaning."""
 
     def __init__(self, objects: Objects, job: Job, batch: Batch, size: int) -> None:
         self._uploads = job.instances // most_in_a_batch(job, batch)
+        # Not GL_STREAM_DRAW, which radeonsi keeps in system memory.
         self._buffers = [objects.buffer(size, gl.GL_DYNAMIC_DRAW) for _ in range(ring_length(job))]
 
     def buffer(self, turn: int) -> int:
@@ -38,7 +34,7 @@ class BufferRing:
 
 
 class TextureRing(BufferRing):
-    """The same, for shaders to read as texture buffers."""
+    """A ring whose buffers shaders read as texture buffers."""
 
     def __init__(self, objects: Objects, job: Job, batch: Batch, size: int, layout: int) -> None:
         super().__init__(objects, job, batch, size)

@@ -5,16 +5,20 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import partial
 
+import numpy as np
+
 from skin_kernels.gl.api import gl, integer
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.shader import Glsl
+
+_NAME_BYTES = 1024
 
 
 class Unit(IntEnum):
     """Texture units, each named as its sampler."""
 
     palette = 0
-    furtherInfluences = 1
+    influenceWords = 1
     morphStarts = 2
     morphTargets = 3
     morphDeltas = 4
@@ -24,7 +28,7 @@ class Unit(IntEnum):
 
 
 class Program:
-    """It is left in use. `captured` names the outputs for transform feedback, each into its own range."""
+    """A linked GL program, left in use. `captured` names its outputs for transform feedback."""
 
     def __init__(self, objects: Objects, stages: dict[int, Glsl], captured: Sequence[str] = ()) -> None:
         self.name = int(gl.glCreateProgram())
@@ -34,7 +38,7 @@ class Program:
         gl.glUseProgram(self.name)
 
     def __getitem__(self, uniform: str) -> int:
-        """Its location, or -1 if the program does not use it."""
+        """A uniform's location, or -1 if the program does not use it."""
         if uniform not in self._locations:
             self._locations[uniform] = int(gl.glGetUniformLocation(self.name, uniform))
         return self._locations[uniform]
@@ -45,6 +49,25 @@ class Program:
     def assign_units(self, units: Sequence[Unit]) -> None:
         for unit in units:
             gl.glUniform1i(self[unit.name], unit.value)
+
+    def uniform_blocks(self) -> list[str]:
+        """The names of the uniform blocks that the program has."""
+        names, text = [], ctypes.create_string_buffer(_NAME_BYTES)
+        for index in range(gl.glGetProgramiv(self.name, gl.GL_ACTIVE_UNIFORM_BLOCKS)):
+            gl.glGetActiveUniformBlockName(self.name, index, _NAME_BYTES, None, text)
+            names.append(text.value.decode())
+        return names
+
+    def storage_blocks(self) -> dict[str, int]:
+        """The bindings of the storage blocks that the program has, by their names. It needs OpenGL 4.3."""
+        blocks, text, value = {}, ctypes.create_string_buffer(_NAME_BYTES), np.zeros(1, np.int32)
+        kind, wanted = gl.GL_SHADER_STORAGE_BLOCK, np.array([gl.GL_BUFFER_BINDING], np.uint32)
+        gl.glGetProgramInterfaceiv(self.name, kind, gl.GL_ACTIVE_RESOURCES, value)
+        for index in range(value[0]):
+            gl.glGetProgramResourceName(self.name, kind, index, _NAME_BYTES, None, text)
+            gl.glGetProgramResourceiv(self.name, kind, index, 1, wanted, 1, None, value)
+            blocks[text.value.decode()] = int(value[0])
+        return blocks
 
     def _link(self, stages: dict[int, Glsl], captured: Sequence[str]) -> None:
         whole = sum(stages.values(), Glsl())

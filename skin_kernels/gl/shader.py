@@ -1,38 +1,36 @@
 """GLSL put together from several files, with the compiler's messages traced back to them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
-from pathlib import Path
 
-from skin_kernels.features import Feature
+from skin_kernels.gpu.inputs import job_constants
+from skin_kernels.gpu.shader_files import Line, lines_of, read_shader, without_comments
 from skin_kernels.job import Job
-from skin_kernels.user_files import shader_source
 
 _VERSION = re.compile(r"\s*#\s*version\s+(\d+)[ \t]*(core|compatibility|es)?")
-_EXTENSION = re.compile(r"\s*#\s*extension\b")
+_EXTENSION = re.compile(r"\s*#\s*extension\b\s*\w*\s*:?\s*\w*")
+_DIRECTIVE = re.compile(r"\s*#\s*(if|ifdef|ifndef|elif|else|endif|define|undef|extension)\b\s*(\w*)")
+_CONSTANTS = "(constants)"
 # Mesa writes 0:12(5), NVIDIA 0(12), and AMD, Apple and Intel ERROR: 0:12.
 _PLACE = re.compile(r"^(?P<severity>[A-Z]+: )?0(?::(?P<colon>\d+)|\((?P<brackets>\d+)\))(?P<rest>.*)$", re.M)
 
 
 @dataclass(frozen=True)
-class _Line:
-    text: str
-    file: str
-    number: int
-
-
-@dataclass(frozen=True)
 class Glsl:
-    """Pieces are joined by `+`. Lines are counted here, since drivers disagree on what `#line` means."""
+    """GLSL in pieces that `+` joins. Lines are counted here, since drivers disagree on what `#line` means."""
 
-    lines: tuple[_Line, ...] = ()
+    lines: tuple[Line, ...] = ()
     version: int = 330
     users_file: str = ""
+    extensions: tuple[
+        Line, ...
+    ] = ()  # A user's `#extension` lines, with the directives that they may depend on.
 
     def __add__(self, other: "Glsl") -> "Glsl":
         version = max(self.version, other.version)
-        return Glsl(self.lines + other.lines, version, self.users_file or other.users_file)
+        users_file = self.users_file or other.users_file
+        return Glsl(self.lines + other.lines, version, users_file, self.extensions + other.extensions)
 
     @property
     def text(self) -> str:
@@ -50,48 +48,65 @@ class Glsl:
 
         return _PLACE.sub(trace, log)
 
-    def _as_compiled(self) -> list[_Line]:
-        extensions_first = sorted(self.lines, key=lambda line: not _EXTENSION.match(line.text))
-        return [_Line(f"#version {self.version} core", "(version)", 1), *extensions_first]
+    def refuse_unbound(self, blocks: list[str]) -> None:
+        """Refuse a user's shader that uses one of these blocks. Drivers list some that nothing uses."""
+        code = " ".join(without_comments(self.text))
+        for block in blocks:
+            name = block.partition("[")[0]
+            declared = re.search(rf"\b{name}\s*\{{([^}}]*)\}}\s*(\w*)", code)
+            # Its instance's name, or else those of its members.
+            names = declared and (declared[2] or "|".join(re.findall(r"(\w+)\s*[\[,;]", declared[1])))
+            if not declared or re.search(rf"\b({names})\b", code[declared.end() :]):
+                raise ValueError(f"{self.users_file} uses the block {name}, which we never bind")
+
+    def _as_compiled(self) -> list[Line]:
+        return [Line(f"#version {self.version} core", "(version)", 1), *self._preamble(), *self.lines]
+
+    def _preamble(self) -> list[Line]:
+        """The directives that ask for extensions, which must come before all code.
+
+        They see the constants. Then all macros are undefined, so that the whole text starts afresh.
+        """
+        if not self.extensions:
+            return []
+        lines = [*(line for line in self.lines if line.file == _CONSTANTS), *self.extensions]
+        directives = [found.groups() for line in lines if (found := _DIRECTIVE.match(line.text))]
+        depth = sum(word.startswith("if") - (word == "endif") for word, _ in directives)
+        macros = {name for word, name in directives if word == "define" and not name.startswith("GL_")}
+        ending = ["#endif"] * depth + [f"#undef {name}" for name in sorted(macros)]
+        return lines + [replace(lines[-1], text=text) for text in ending]
 
 
 def shader(*names: str, package: str = "skin_kernels.gl", version: int = 330) -> Glsl:
     """Files of the package's folder `shaders`."""
-    lines: list[_Line] = []
+    lines: list[Line] = []
     for name in names:
-        lines += _lines_of((files(package) / "shaders" / f"{name}.glsl").read_text("utf-8"), f"{name}.glsl")
+        lines += lines_of((files(package) / "shaders" / f"{name}.glsl").read_text("utf-8"), f"{name}.glsl")
     return Glsl(tuple(lines), version)
 
 
 def users_shader(file: str, newest: tuple[int, int]) -> Glsl:
-    """Its own `#version` is followed as far as the driver's `newest` version of OpenGL allows."""
-    name, version, lines = Path(file).name, Glsl.version, []
-    for line in _lines_of(shader_source(file), name):
-        if found := _VERSION.match(line.text):
-            version = min(int(found[1]), 100 * newest[0] + 10 * newest[1])
-            lines.append(_Line(line.text[found.end() :], name, line.number))
-        else:
-            lines.append(line)
-    return Glsl(tuple(lines), version, name)
+    """A user's GLSL. Its own `#version` is followed as far as the driver's `newest` version of OpenGL allows."""
+    source, version, lines = read_shader(file, "gl"), Glsl.version, []
+    directives: list[Line] = []
+    up_to_last_extension, is_continued = 0, False
+    for line, code in zip(source.lines, without_comments(source.text), strict=True):
+        if is_continued or _DIRECTIVE.match(code):
+            directives.append(replace(line, text=code))
+            is_continued = code.endswith("\\")
+        if found := _VERSION.match(code):
+            version = max(version, min(int(found[1]), 100 * newest[0] + 10 * newest[1]))
+        elif found := _EXTENSION.match(code):
+            up_to_last_extension = len(directives)
+        lines.append(
+            replace(line, text=line.text[: code.index("#")] + line.text[found.end() :]) if found else line
+        )
+    return Glsl(tuple(lines), version, source.name, tuple(directives[:up_to_last_extension]))
 
 
 def defines(**values: int) -> Glsl:
-    return Glsl(
-        tuple(_Line(f"#define {name} {int(value)}", "(constants)", 1) for name, value in values.items())
-    )
+    return Glsl(tuple(Line(f"#define {name} {int(value)}", _CONSTANTS, 1) for name, value in values.items()))
 
 
 def constants_of(job: Job) -> Glsl:
-    return defines(
-        VERTICES=job.vertices,
-        INFLUENCES=job.influences,
-        BONES=job.bones,
-        INSTANCES=job.instances,
-        TARGETS=job.targets,
-        JOINT_BITS=8 * job.joint_bytes,
-        **{feature.name: job.has(feature) for feature in Feature},
-    )
-
-
-def _lines_of(text: str, file: str) -> list[_Line]:
-    return [_Line(line, file, number) for number, line in enumerate(text.rstrip().split("\n"), start=1)]
+    return defines(**job_constants(job))

@@ -3,74 +3,91 @@
 import ctypes
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.kernel import GlKernel
-from skin_kernels.gl.mesh_arrays import SET, MeshArrays, stream_attribute
-from skin_kernels.gl.morphs import MorphTextures
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.palettes import PaletteStorage
+from skin_kernels.gl.pose_buffers import TextureRing
 from skin_kernels.gl.program import Program, Unit
-from skin_kernels.gl.shader import Glsl, constants_of, defines, shader, users_shader
-from skin_kernels.gl.stored import SkinnedBuffer
+from skin_kernels.gl.shader import Glsl, defines, shader, users_shader
+from skin_kernels.gl.stored import StoredVertices, stream_attribute
+from skin_kernels.gpu.inputs import stream_constants
+from skin_kernels.gpu.mesh import GpuMesh, VertexWords
+from skin_kernels.job import FLOAT_BYTES
 from skin_kernels.pose import Pose
 
-_ATTRIBUTE_SETS = 2  # Any more influences come from a texture buffer, since attributes run out.
+_SET = 4  # Influences in one attribute.
+_IN_ATTRIBUTES = 2 * _SET  # Any more come from a texture buffer, since attributes run out.
 _FIRST_SET_LOCATION = 3
 _CAPTURED = ("skinnedPosition", "skinnedNormal", "skinnedTangent")
-_JOINT_TYPES = {1: gl.GL_UNSIGNED_BYTE, 2: gl.GL_UNSIGNED_SHORT}
+_OUR_BLOCKS = ("Palettes", "LastPalettes")
+_TYPES = {1: gl.GL_UNSIGNED_BYTE, 2: gl.GL_UNSIGNED_SHORT, 4: gl.GL_FLOAT}  # By their bytes.
 
 
 class SkinFunction:
-    """Its programs can call what skin_vertex.glsl defines. `file` holds a user's `skin`, in the place of ours."""
+    """Makes programs that can call what vertex_inputs.glsl defines. `file` holds a user's `skin`."""
 
     def __init__(self, kernel: GlKernel, storage: type[PaletteStorage], file: str | None = None) -> None:
-        objects, job = kernel.objects, kernel.job
-        self._objects, self._job = objects, job
+        objects, job, mesh = kernel.objects, kernel.job, GpuMesh.of(kernel.job, kernel.mesh)
+        self._objects, self._job, self._version = objects, job, kernel.context.version
         self._storage = storage(objects, kernel.context, job, kernel.batch)
-        self._morphs = MorphTextures(objects, job, kernel.mesh, kernel.batch) if job.targets else None
-        self._skin = users_shader(file, kernel.context.version) if file else shader("skin")
-        arrays = MeshArrays.of(job, kernel.mesh)
-        self._bind_pose = [objects.buffer(values) for values in arrays.bind_pose]
-        self._sets = [list(map(objects.buffer, pair)) for pair in arrays.sets()[:_ATTRIBUTE_SETS]]
-        self._further = self._further_influences(arrays)
+        self._skin = users_shader(file, self._version) if file else shader("skin")
+        streams = mesh.streams(range(job.vertices))
+        self._positions, self._directions, self._influences = map(objects.buffer, streams)
+        self._textures: dict[Unit, int] = {}
+        if job.influences > _IN_ATTRIBUTES:
+            words = streams[-1].size
+            self._textures[Unit.influenceWords] = objects.buffer_texture(self._influences, gl.GL_R32UI, words)
+        self._morph_weights = None
+        if mesh.morphs:
+            for unit, values, layout, components in (
+                (Unit.morphStarts, mesh.morphs.starts, gl.GL_R32UI, 1),
+                (Unit.morphTargets, mesh.morphs.targets, gl.GL_R32UI, 1),
+                (Unit.morphDeltas, mesh.morphs.deltas, gl.GL_RG32F, 2),  # Three components need OpenGL 4.0.
+            ):
+                self._textures[unit] = objects.buffer_texture(
+                    objects.buffer(values), layout, values.size // components
+                )
+            size = job.instances * job.targets * FLOAT_BYTES
+            self._morph_weights = TextureRing(objects, job, kernel.batch, size, gl.GL_R32F)
         self._points_array = self.new_vertex_array(objects)
         # A context with no surface refuses every draw without a framebuffer, even a discarded one.
         self._framebuffer = objects.framebuffer(1, 1)
 
     def new_vertex_array(self, objects: Objects) -> int:
-        """It is left bound. Each attribute has its own buffer, so a depth pass fetches no normal."""
-        name, start = objects.new("VertexArrays"), ctypes.c_void_p(0)
+        """A vertex array over the mesh, left bound."""
+        name, (positions, *directions) = objects.new("VertexArrays"), self._job.outputs
         gl.glBindVertexArray(name)
-        for location, (output, buffer) in enumerate(zip(self._job.outputs, self._bind_pose, strict=True)):
-            gl.glBindBuffer(gl.GL_ARRAY_BUFFER, buffer)
-            stream_attribute(location, output)
-        is_packed = self._job.has(Feature.PACKED)
-        weight_type = gl.GL_UNSIGNED_BYTE if is_packed else gl.GL_FLOAT
-        for number, (joints, weights) in enumerate(self._sets):
-            location = _FIRST_SET_LOCATION + 2 * number
-            gl.glBindBuffer(gl.GL_ARRAY_BUFFER, joints)
-            gl.glEnableVertexAttribArray(location)
-            gl.glVertexAttribIPointer(location, SET, _JOINT_TYPES[self._job.joint_bytes], 0, start)
-            gl.glBindBuffer(gl.GL_ARRAY_BUFFER, weights)
-            gl.glEnableVertexAttribArray(location + 1)
-            gl.glVertexAttribPointer(location + 1, SET, weight_type, is_packed, 0, start)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._positions)
+        stream_attribute(0, positions)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._directions)
+        offset, stride = 0, sum(output.vertex_bytes for output in directions)
+        for location, output in enumerate(directions, start=1):
+            stream_attribute(location, output, offset, stride)
+            offset += output.vertex_bytes
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._influences)
+        for first in range(0, min(self._job.influences, _IN_ATTRIBUTES), _SET):
+            self._influence_attributes(first)
         return name
 
     def program(self, objects: Objects, main: Glsl, fragment: Glsl, captured: Sequence[str] = ()) -> Program:
-        constants = constants_of(self._job)
-        inputs = shader("formats", "mesh_attributes") + self._storage.glsl + shader("bones", "morphs")
+        constants = defines(**stream_constants(self._job))
+        inputs = shader("formats", "vertex_inputs", "morphs") + self._storage.glsl
         # A user's text comes last, so that even a missing brace is reported in its own file.
-        vertex = constants + inputs + shader("skin_vertex") + main + self._skin
+        vertex = constants + inputs + main + self._skin
         stages = {gl.GL_VERTEX_SHADER: vertex, gl.GL_FRAGMENT_SHADER: constants + fragment}
         program = Program(objects, stages, captured)
-        program.assign_units([Unit.furtherInfluences])
+        if self._skin.users_file:
+            blocks = [
+                *program.uniform_blocks(),
+                *(program.storage_blocks() if self._version >= (4, 3) else ()),
+            ]
+            ours = _OUR_BLOCKS if self._storage.has_blocks else ()
+            self._skin.refuse_unbound([block for block in blocks if block not in ours])
+        program.assign_units([*self._textures, Unit.morphWeights, Unit.lastMorphWeights])
         self._storage.prepare(program)
-        if self._morphs:
-            self._morphs.prepare(program)
         return program
 
     def points_program(self, *, capturing: bool) -> Program:
@@ -80,15 +97,17 @@ class SkinFunction:
 
     def record_upload(self, record: GlCalls, pose: Pose, turn: int) -> None:
         self._storage.record_upload(record, pose.palettes, turn)
-        if self._morphs:
-            self._morphs.weights.record_upload(record, pose.morph_weights, turn)
+        if self._morph_weights:
+            self._morph_weights.record_upload(record, pose.morph_weights, turn)
 
     def record_batches(self, record: GlCalls, program: Program, turn: int) -> Iterator[int]:
         """Bind the textures and palettes of the program in use. The caller draws each batch's instances."""
-        if self._further:
-            record.bind_texture_buffer(Unit.furtherInfluences, self._further)
-        if self._morphs:
-            self._morphs.record_bind(record, program, turn)
+        for unit, texture in self._textures.items():
+            record.bind_texture_buffer(unit, texture)
+        if self._morph_weights:
+            self._morph_weights.record_bind(record, Unit.morphWeights, turn)
+            if program.uses(Unit.lastMorphWeights.name):
+                self._morph_weights.record_bind(record, Unit.lastMorphWeights, turn - 1)
         for instances in self._storage.record_batches(record, program, turn):
             if len(instances) < self._job.instances:
                 record.glUniform1i(program["firstInstance"], instances.start)
@@ -99,12 +118,14 @@ class SkinFunction:
         self._record_state(record, program)
         self._record_draws(record, program, turn)
 
-    def record_capture(self, record: GlCalls, program: Program, output: SkinnedBuffer, turn: int) -> None:
-        """Likewise, and store what it computes."""
+    def record_capture(self, record: GlCalls, program: Program, stored: StoredVertices, turn: int) -> None:
+        """Run a capturing program for every vertex of every instance, and store what it computes."""
         self._record_state(record, program)
-        ranges = zip(output.offsets(turn), self._job.outputs, strict=True)
+        ranges = zip(stored.offsets(turn), self._job.outputs, strict=True)
         for index, (offset, stream) in enumerate(ranges):
-            record.glBindBufferRange(gl.GL_TRANSFORM_FEEDBACK_BUFFER, index, output.name, offset, stream.size)
+            record.glBindBufferRange(
+                gl.GL_TRANSFORM_FEEDBACK_BUFFER, index, stored.buffer, offset, stream.size
+            )
         record.glEnable(gl.GL_RASTERIZER_DISCARD)
         record.glBeginTransformFeedback(gl.GL_POINTS)
         self._record_draws(record, program, turn)
@@ -123,14 +144,18 @@ class SkinFunction:
         for instances in self.record_batches(record, program, turn):
             record.glDrawArraysInstanced(gl.GL_POINTS, 0, self._job.vertices, instances)
 
-    def _further_influences(self, arrays: MeshArrays) -> int:
-        """A texture of (joint, weight), or 0 if the attributes hold all."""
-        first = SET * _ATTRIBUTE_SETS
-        if self._job.influences <= first:
-            return 0
-        dtype, layout = (
-            (np.uint16, gl.GL_RG16UI) if self._job.has(Feature.PACKED) else (np.float32, gl.GL_RG32F)
-        )
-        pairs = np.stack([arrays.joints[:, first:], arrays.weights[:, first:]], axis=-1, dtype=dtype)
-        buffer = self._objects.buffer(np.ascontiguousarray(pairs))
-        return self._objects.buffer_texture(buffer, layout, pairs.size // 2)
+    def _influence_attributes(self, first: int) -> None:
+        """Feed the joints and the weights of a set of influences, with the padding that makes them whole words."""
+        words, is_packed = VertexWords.of(self._job), self._job.has(Feature.PACKED)
+        location, stride = _FIRST_SET_LOCATION + 2 * first // _SET, words.influence_bytes
+
+        def layout(start: int, length: int, each: int) -> tuple[int, int, ctypes.c_void_p]:
+            components = min(_SET, FLOAT_BYTES * length // each - first)
+            return components, _TYPES[each], ctypes.c_void_p(FLOAT_BYTES * start + first * each)
+
+        components, kind, offset = layout(0, words.joints, self._job.joint_bytes)
+        gl.glEnableVertexAttribArray(location)
+        gl.glVertexAttribIPointer(location, components, kind, stride, offset)
+        components, kind, offset = layout(words.joints, words.weights, 1 if is_packed else FLOAT_BYTES)
+        gl.glEnableVertexAttribArray(location + 1)
+        gl.glVertexAttribPointer(location + 1, components, kind, is_packed, stride, offset)

@@ -1,78 +1,72 @@
-"""Skinned vertices in a GPU buffer, laid out as the job says."""
+"""Skinned vertices in a GL buffer, and vertex attributes in their formats."""
 
+import ctypes
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
 from skin_kernels.gl.calls import GlCalls
+from skin_kernels.gl.device import GlDevice
 from skin_kernels.gl.objects import Objects, address
-from skin_kernels.job import Job
+from skin_kernels.gpu.stored import StoredLayout
+from skin_kernels.job import Job, Output
 from skin_kernels.outputs import UNWRITTEN, Outputs
-from skin_kernels.replay.call_list import Cell
+from skin_kernels.replay.call_list import CallList
 
 _FILL_BYTES = 2**24  # At a time.
 
 
-class SkinnedBuffer:
-    """With `motion`, odd turns store their positions behind all else, so the last step's stay where they are."""
-
-    def __init__(self, objects: Objects, job: Job) -> None:
-        self._objects, self._job = objects, job
-        # Positions and their guards.
-        self._odd_bytes = job.outputs[1].offset if job.has(Feature.MOTION) else 0
-        self.name = objects.buffer(job.buffer_bytes + self._odd_bytes, gl.GL_DYNAMIC_COPY)
+class StoredVertices(StoredLayout):
+    def __init__(self, device: GlDevice, objects: Objects, job: Job) -> None:
+        super().__init__(job)
+        self._device, self._objects = device, objects
+        self.buffer = objects.buffer(self.size, gl.GL_DYNAMIC_COPY)
         self.mark_unwritten()
 
-    def offsets(self, turn: int) -> list[int]:
-        """Of each of the job's outputs."""
-        offsets = [output.offset for output in self._job.outputs]
-        if self._is_odd(turn):
-            offsets[0] += self._job.buffer_bytes
-        return offsets
-
-    def fetch(self, turn: int) -> Outputs:
-        outputs = Outputs(self._job)
-        read_buffer(self.name, 0, outputs.buffer)
-        if self._is_odd(turn):
-            read_buffer(self.name, self._job.buffer_bytes, outputs.buffer[: self._odd_bytes])
-        return outputs
-
     def mark_unwritten(self) -> None:
-        mark_unwritten(self.name, self._job.buffer_bytes + self._odd_bytes)
+        mark_unwritten(self.buffer, self.size)
 
-    def record_readback(self, record: GlCalls, host: Outputs) -> None:
-        size, fence = self._job.buffer_bytes, Cell()
-        record.glBindBuffer(gl.GL_COPY_READ_BUFFER, self.name)
+    def record_readback(self, calls: CallList, host: Outputs) -> None:
+        record, size = GlCalls(calls), self.job.buffer_bytes
+        record.glBindBuffer(gl.GL_COPY_READ_BUFFER, self.buffer)
         record.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, self._staging)
         record.glCopyBufferSubData(gl.GL_COPY_READ_BUFFER, gl.GL_COPY_WRITE_BUFFER, 0, 0, size)
-        record.submit(fence)
-        record.wait(fence)
+        self._device.record_wait(calls)
         record.glGetBufferSubData(gl.GL_COPY_WRITE_BUFFER, 0, size, host.buffer)
-        record.glDeleteSync(fence)
 
-    def _is_odd(self, turn: int) -> bool:
-        return bool(self._odd_bytes and turn % 2)
+    def _read(self, offset: int, into: NDArray[np.uint8]) -> None:
+        read_buffer(self.buffer, offset, into)
 
     @cached_property
     def _staging(self) -> int:
-        return self._objects.buffer(self._job.buffer_bytes, gl.GL_STREAM_READ)
+        return self._objects.buffer(self.job.buffer_bytes, gl.GL_STREAM_READ)
+
+
+def stream_attribute(location: int, output: Output, offset: int = 0, stride: int = 0) -> None:
+    """Feed an attribute of the bound vertex array from the bound array buffer, which has the output's format."""
+    start = ctypes.c_void_p(offset)
+    gl.glEnableVertexAttribArray(location)
+    if output.is_packed:  # Shaders unpack it: before 4.2, OpenGL's own rule for signed values cannot give 0.
+        gl.glVertexAttribIPointer(location, 1, gl.GL_UNSIGNED_INT, stride, start)
+    else:
+        gl.glVertexAttribPointer(location, output.components, gl.GL_FLOAT, False, stride, start)
 
 
 def read_buffer(name: int, offset: int, into: NDArray[np.uint8]) -> None:
-    """Through a staging buffer: NVIDIA's driver may move one that is read to host memory for good."""
+    """Read a buffer through a staging one: NVIDIA's driver may move one that is read to host memory for good."""
     scratch = Objects()
     scratch.buffer(into.nbytes, gl.GL_STREAM_READ)
     gl.glBindBuffer(gl.GL_COPY_READ_BUFFER, name)
     gl.glCopyBufferSubData(gl.GL_COPY_READ_BUFFER, gl.GL_ARRAY_BUFFER, offset, 0, into.nbytes)
+    GlDevice.open().finish()  # The read itself would wait with no deadline.
     gl.glGetBufferSubData(gl.GL_ARRAY_BUFFER, 0, into.nbytes, address(into))
     scratch.close()
 
 
 def mark_unwritten(name: int, size: int) -> None:
-    """By copies on the GPU, so that the driver sees no reason to keep the buffer near the host."""
+    """Fill a buffer by copies on the GPU, so that the driver sees no reason to keep it near the host."""
     scratch = Objects()
     scratch.buffer(np.full(min(size, _FILL_BYTES), UNWRITTEN, np.uint8), gl.GL_STREAM_COPY)
     gl.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, name)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from skin_kernels.gl.versions import VERSIONS
+from skin_kernels.gl.egl import VERSIONS
 from skin_kernels.kernel import KernelUnavailable
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from skin_kernels.kernel import KernelUnavailable
+
 if TYPE_CHECKING:  # It imports numba.
     from skin_kernels.replay.call_list import CallList
 
@@ -14,7 +16,7 @@ FRAMES_IN_FLIGHT = 2
 
 
 class AdapterKind(StrEnum):
-    """From the likely slowest to the likely fastest."""
+    """The kinds of adapter, from the likely slowest to the likely fastest."""
 
     SOFTWARE = "software"
     INTEGRATED = "integrated"
@@ -36,6 +38,20 @@ class Adapter:
     @property
     def is_software(self) -> bool:
         return self.kind is AdapterKind.SOFTWARE
+
+
+@dataclass(frozen=True)
+class Limit:
+    """One of a GPU's limits, under its API's name for it."""
+
+    name: str
+    most: int
+
+    def require(self, needed: int, what: str) -> None:
+        """Refuse work past the limit. `what` is a clause with a gap for the number: "a pose takes {} bytes"."""
+        if needed > self.most:
+            clause = what.format(f"{needed:,}")
+            raise KernelUnavailable(f"{clause}, but this GPU's {self.name} is {self.most:,}")
 
 
 class Device(ABC):

@@ -1,72 +1,98 @@
 """The base class of kernels that skin on a GPU, through any API."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
-from enum import StrEnum
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from skin_kernels.arrays import Floats
+from skin_kernels.gpu.batches import Batch
 from skin_kernels.gpu.device import Device
-from skin_kernels.kernel import Kernel
-from skin_kernels.mesh import Mesh
+from skin_kernels.gpu.mesh import VertexWords
+from skin_kernels.gpu.stored import StoredLayout
+from skin_kernels.job import FLOAT_BYTES
+from skin_kernels.kernel import Choices, Kernel
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.spec import Way
 
 
-class Batch(StrEnum):
-    CROWD = "crowd"  # One upload, dispatch and draw for all instances.
-    CHARACTER = "character"  # One of each for every instance.
-
-
 class GpuKernel(Kernel):
-    """Steps are recorded, and `turn` is a step's place in the cycle, so a kernel keeps no count of its own.
+    """A kernel whose steps are recorded calls into a GPU API.
 
-    A recorded step reads its pose's memory when it is replayed. With `motion`, the step at `turn - 1` is the last.
+    `turn` is a step's place in the cycle, so a kernel keeps no count of its own. A recorded step reads its pose's
+    memory when it is replayed. With `motion`, the step at `turn - 1` is the last.
     """
 
     api: ClassVar[str]
     way: ClassVar[Way] = Way.PRE_PASS
     device: Device
+    _method = ""
 
-    def __init__(
-        self,
-        mesh: Mesh,
-        bones: int,
-        instances: int,
-        features: Iterable[str] = (),
-        *,
-        batch: str = Batch.CROWD,
-    ) -> None:
-        if batch not in list(Batch):
-            raise ValueError(f"batch must be one of {', '.join(Batch)}, not {batch!r}")
-        super().__init__(mesh, bones, instances, features)
-        self.job, self.batch = self._skinning_job, Batch(batch)
+    @cached_property
+    def stored(self) -> StoredLayout:
+        """The buffer that a pre-pass skins into, and that frames draw. A vertex shader needs it only for `fetch`."""
+        raise NotImplementedError
 
     @abstractmethod
     def record_skin(self, calls: CallList, pose: Pose, turn: int) -> None:
         """Upload the pose, and skin every vertex. The device's `record_end_of_step` follows."""
 
     def record_readback(self, calls: CallList, host: Outputs, turn: int) -> None:
-        """After `record_skin`: wait for the vertices, and copy their buffer to `host`. Not for a vertex shader."""
+        """Wait for the vertices of `record_skin`, and copy their buffer to `host`. Not for a vertex shader."""
+        self.stored.record_readback(calls, host)
+
+    def fetch(self, turn: int) -> Outputs:
+        """The latest step's buffer with its guards, read by an untimed path after the device's `finish`."""
+        if self.way is Way.VERTEX_SHADER:
+            self.stored.mark_unwritten()
+            self._capture(turn)
+        return self.stored.fetch(turn)
+
+    def mark_unwritten(self) -> None:
+        """Fill every buffer that a step writes, as `Outputs.mark_unwritten` does."""
+        if self.way is not Way.VERTEX_SHADER:
+            self.stored.mark_unwritten()
+
+    def bytes_moved(self) -> int:
+        """The bytes that one step reads and writes. Of morphs, the lists count, and the deltas in play do not."""
+        job = self.job
+        reads_and_writes = 1 if self.way is Way.VERTEX_SHADER else 2
+        each_vertex = reads_and_writes * job.output_bytes_per_vertex + self._influence_bytes()
+        listed = job.vertices + sum(len(target.vertices) for target in self.mesh.morphs) if job.targets else 0
+        return job.instances * (
+            job.vertices * each_vertex + job.pose_bytes_per_instance + FLOAT_BYTES * listed
+        )
+
+    def choices_made(self) -> Choices:
+        return Choices(method=self._method)
+
+    def _set_up_kernel(self, *, batch: str = Batch.CROWD, **options: Any) -> None:
+        self.batch = Batch(batch)
+        self._open_device()
+        with self._using_device("setting up"):
+            try:
+                self._set_up_shaders(**options)
+            except BaseException:
+                self.close()
+                raise
+
+    def _open_device(self) -> None:
+        """Set `device`."""
+
+    def _set_up_shaders(self, *arguments: Any, **options: Any) -> None:
+        """Make the buffers and shaders. The options are those beside `batch`."""
+
+    def _capture(self, turn: int) -> None:
+        """Run a vertex shader again on the poses that its step left on the GPU, and this time store the vertices."""
         raise NotImplementedError
 
-    @abstractmethod
-    def fetch(self, turn: int) -> Outputs:
-        """After the device's `finish`: the latest step's buffer, guards included, read by an untimed path.
-
-        A vertex shader runs again on the palettes that the step left on the GPU, and this time stores.
-        """
-
-    @abstractmethod
-    def mark_unwritten(self) -> None:
-        """Fill every buffer of outputs, as `Outputs.mark_unwritten` does."""
+    def _influence_bytes(self) -> int:
+        return VertexWords.of(self.job).influence_bytes
 
     def _using_device(self, doing: str) -> AbstractContextManager[object]:
-        """Around the public calls, for an API whose state the caller shares."""
+        """A guard around the public calls, for an API whose state the caller shares."""
         return nullcontext()
 
     @cached_property

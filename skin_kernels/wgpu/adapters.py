@@ -60,7 +60,7 @@ class Instance:
 
 @cache
 def instance() -> Instance:
-    """Our own, without wgpu's OpenGL backend, which lists each GPU again and changes the current context."""
+    """A wgpu instance without the OpenGL backend, which lists each GPU again and changes the current context."""
     extras = ffi.new("WGPUInstanceExtras *")
     extras.chain.sType = lib.WGPUSType_InstanceExtras
     extras.backends = _VULKAN | _METAL | _D3D12
@@ -86,7 +86,7 @@ def candidates() -> list[Candidate]:
 
 
 def describe(info: Any, number: int) -> Adapter:
-    """`number` counts the backend's adapters. wgpu gives the driver's name as the vendor."""
+    """A backend's adapter of that number. wgpu gives the driver's name as the vendor."""
     backend = info["backend_type"].lower()
     return Adapter(
         api="wgpu",
@@ -118,7 +118,7 @@ def _choice_of(candidate: Candidate) -> str:
 
 @contextmanager
 def _quiet_loader() -> Iterator[None]:
-    """Mesa's device-select layer looks for Wayland, which prints errors if it has no folder to look in."""
+    """Give Wayland a folder to look in. Mesa's device-select layer loads it, and without one it prints errors."""
     name = "XDG_RUNTIME_DIR"
     before = os.environ.get(name)
     if not before:

@@ -8,7 +8,6 @@ from functools import cache
 from typing import Any
 
 from skin_kernels.kernel import KernelUnavailable
-from skin_kernels.wgpu.type_names import parse_in_advance
 
 try:
     import wgpu
@@ -20,7 +19,24 @@ except (ImportError, OSError, RuntimeError) as error:
 
 __all__ = ["ffi", "lib", "wgpu"]
 
-parse_in_advance(ffi)
+
+def _parse_type_names() -> None:
+    """Parse the names of a pointer to each of wgpu's structs, and of an array of each, in one go.
+
+    cffi parses each new name that `new` is given together with all of the header's typedefs. A first frame names
+    dozens, which would cost every worker over a second.
+    """
+    names = [name for name in ffi.list_types()[0] if name.startswith("WGPU")]
+    fields = "".join(f"{name} *to_{name}; {name} (*to_many_{name})[];" for name in names)
+    ffi.cdef(f"struct skinbench_names {{ {fields} }};")
+    field_types = {name: field.type for name, field in ffi.typeof("struct skinbench_names").fields}
+    parsed = {f"{name} *": field_types[f"to_{name}"] for name in names}
+    parsed |= {f"{name}[]": field_types[f"to_many_{name}"].item for name in names}
+    new = ffi.new
+    ffi.new = lambda name, init=None: new(parsed.get(name, name), init)
+
+
+_parse_type_names()
 
 
 @cache
@@ -33,12 +49,12 @@ def address(pointer: Any) -> int:
 
 
 def handle(owner: Any) -> Any:
-    """It is valid for as long as the Python object lives."""
+    """A wgpu object's C handle, which is valid for as long as the object lives."""
     return owner._internal
 
 
 def text(view: Any) -> str:
-    """Of a `WGPUStringView`."""
+    """The text of a `WGPUStringView`."""
     return ffi.string(view.data, view.length).decode(errors="replace") if view.data else ""
 
 
@@ -62,6 +78,6 @@ def limit_field(name: str) -> str:
 
 
 def release_nothing_after_fork() -> None:
-    """A forked child shares the driver's connection. Freeing its objects there could hang, or free the parent's."""
+    """Keep a forked child from freeing wgpu's objects, which could hang, or free the parent's."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: setattr(_api, "libf", None))

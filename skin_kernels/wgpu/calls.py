@@ -98,7 +98,7 @@ class Commands:
         record(calls, "CommandEncoderRelease", self.encoder)
         record(calls, "DeviceCreateCommandEncoder", self.connection.gpu, None, result=self.encoder)
 
-    def submit_step(self, calls: CallList, turn: int = 0) -> None:
+    def submit_step(self, calls: CallList) -> None:
         """Submit the step, in no stage. One that needs its results does this early, and its end then does not."""
         if calls not in self._already_submitted:
             self._already_submitted.add(calls)

@@ -1,4 +1,4 @@
-"""Work is split into parts that fit the adapter's limits, and a part into dispatches or draws."""
+"""A step's dispatches or draws, each with its bind group."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skin_kernels.features import Feature
-from skin_kernels.gpu.kernel import Batch
+from skin_kernels.gpu.batches import Batch, Chunk, batches, steps_kept
 from skin_kernels.job import FLOAT_BYTES, GUARD_BYTES, Job
 from skin_kernels.wgpu.api import wgpu
 from skin_kernels.wgpu.calls import Pass, Range
@@ -16,39 +15,7 @@ from skin_kernels.wgpu.memory import Usage
 
 BINDING_LIMIT = "max-storage-buffer-binding-size"
 Stages = wgpu.ShaderStage
-# In every output, a multiple of this many vertices is an offset at which a binding may start.
-ALIGNED_VERTICES = GUARD_BYTES // FLOAT_BYTES
 _LAUNCH_BINDING = 0
-
-
-def steps_kept(job: Job) -> int:
-    return 2 if job.has(Feature.MOTION) else 1
-
-
-def runs(count: int, length: int) -> list[range]:
-    return [range(start, min(start + length, count)) for start in range(0, count, length)]
-
-
-def batches(instances: range, batch: Batch) -> list[range]:
-    """What each upload, dispatch or draw takes."""
-    return [instances] if batch is Batch.CROWD else [range(own, own + 1) for own in instances]
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """What one bind group reaches."""
-
-    instances: range
-    vertices: range
-
-    def outputs(self, job: Job) -> range:
-        """From its first output vertex to its last."""
-        first = self.instances[0] * job.vertices + self.vertices.start
-        return range(first, self.instances[-1] * job.vertices + self.vertices.stop)
-
-    def first_pose(self, instance: int, turn: int, job: Job) -> int:
-        """With motion, the poses of even and of odd steps lie one behind the other."""
-        return turn % steps_kept(job) * len(self.instances) + instance - self.instances.start
 
 
 @dataclass(frozen=True)
@@ -79,17 +46,18 @@ class Launches:
         self,
         device: WgpuDevice,
         job: Job,
-        parts: Sequence[Chunk],
+        chunks: Sequence[Chunk],
         batch: Batch,
         bindings_of: Callable[[Chunk, int], list[Binding]],
+        sizes: Sequence[int] = (),
     ) -> None:
-        """`bindings_of` takes a part and a turn."""
+        """`bindings_of` takes a chunk and a turn. In the uniform buffer, `sizes` follow each launch's fields."""
         gpu, turns = device.gpu, range(steps_kept(job))
         fields = [
-            _launch_fields(job, part, instances.start, turn)
+            (*chunk.launch_fields(job, instances.start, turn), *sizes)
             for turn in turns
-            for part in parts
-            for instances in batches(part.instances, batch)
+            for chunk in chunks
+            for instances in batches(chunk.instances, batch)
         ]
         stride = GUARD_BYTES  # The coarsest alignment.
         rows = np.zeros((len(fields), stride // FLOAT_BYTES), np.uint32)
@@ -97,31 +65,22 @@ class Launches:
         table = Range(device.memory.buffer_of(rows, Usage.UNIFORM), 0, stride)
         offsets = iter(range(0, rows.nbytes, stride))
 
-        first = bindings_of(parts[0], 0)
+        first = bindings_of(chunks[0], 0)
         launch = Binding(_LAUNCH_BINDING, table, first[0].stages, "uniform")
         self.layout = gpu.create_bind_group_layout(entries=[_layout_entry(own) for own in (launch, *first)])
         self._by_turn: list[list[Launch]] = [[] for _ in turns]
         for turn in turns:
-            for part in parts:
-                entries = [_group_entry(own) for own in (launch, *bindings_of(part, turn))]
+            for chunk in chunks:
+                entries = [_group_entry(own) for own in (launch, *bindings_of(chunk, turn))]
                 group = gpu.create_bind_group(layout=self.layout, entries=entries)
-                for instances in batches(part.instances, batch):
+                for instances in batches(chunk.instances, batch):
                     self._by_turn[turn].append(
-                        Launch(group, next(offsets), len(part.vertices), len(instances))
+                        Launch(group, next(offsets), len(chunk.vertices), len(instances))
                     )
         device.connection.check()
 
     def at(self, turn: int) -> list[Launch]:
         return self._by_turn[turn % len(self._by_turn)]
-
-
-def _launch_fields(job: Job, part: Chunk, instance: int, turn: int) -> tuple[int, ...]:
-    """As `Launch` in vertex_formats.wgsl."""
-    first_output = (
-        part.outputs(job).start % ALIGNED_VERTICES + (instance - part.instances.start) * job.vertices
-    )
-    first_pose = part.first_pose(instance, turn, job)
-    return len(part.vertices), first_pose, first_output, instance, part.first_pose(instance, turn - 1, job)
 
 
 def _layout_entry(binding: Binding) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skin_kernels.kernel import KernelUnavailable
+from skin_kernels.gpu.device import Limit
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.api import ffi, handle, lib, wgpu
 from skin_kernels.wgpu.calls import Commands, Range, record
@@ -22,10 +22,11 @@ class Memory:
         self._commands = commands
         self._connection = commands.connection
 
+    def limit(self, name: str) -> Limit:
+        return Limit(name, self._connection.gpu.limits[name])
+
     def require(self, limit: str, needed: int, what: str) -> None:
-        """`what` is a subject and its verb, with a gap for the number."""
-        if needed > (most := self._connection.gpu.limits[limit]):
-            raise KernelUnavailable(f"{what.format(f'{needed:,}')}, but this adapter's {limit} is {most:,}")
+        self.limit(limit).require(needed, what)
 
     def buffer(self, size: int, usage: int = Usage.STORAGE) -> Any:
         self.require("max-buffer-size", size, "a buffer needs {} bytes")
@@ -65,7 +66,7 @@ class Memory:
                 staging.record_read(calls, piece)
 
     def read_texture(self, texture: Any, host: NDArray[Any]) -> None:
-        """`host` has the texture's rows, each a multiple of 256 bytes long."""
+        """Read a texture into `host`, which has its rows, each a multiple of 256 bytes long."""
         staging = self.staging(host.nbytes)
         source = {"texture": handle(texture), "aspect": lib.WGPUTextureAspect_All}
         layout = {"bytesPerRow": host[0].nbytes, "rowsPerImage": len(host)}
@@ -81,7 +82,7 @@ class Memory:
 
     @contextmanager
     def at_once(self) -> Iterator[CallList]:
-        """What is recorded here is submitted at the end, waited for and checked."""
+        """A list of calls that is submitted at the end, waited for and checked."""
         calls = CallList()
         yield calls
         self._commands.submit(calls)

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Any
 
-from skin_kernels.features import Feature
-from skin_kernels.job import Job
 from skin_kernels.wgpu.api import ffi, handle, lib, wrap_shader_module
 from skin_kernels.wgpu.connection import Connection, WgpuError
 from skin_kernels.wgpu.user_shader import UserShader
@@ -29,20 +27,9 @@ def constants_text(constants: Mapping[str, int | bool]) -> str:
     return "".join(f"const {name} = {literal};\n" for name, literal in literals.items())
 
 
-def job_constants(job: Job) -> dict[str, int | bool]:
-    sizes = {
-        "VERTICES": job.vertices,
-        "INFLUENCES": job.influences,
-        "BONES": job.bones,
-        "INSTANCES": job.instances,
-        "TARGETS": job.targets,
-    }
-    return sizes | {feature.name: job.has(feature) for feature in Feature}
-
-
 @dataclass(frozen=True)
 class Shader:
-    """The order of declarations does not matter in WGSL. So a user's text goes first, and keeps its line numbers."""
+    """Our text and any user's, which goes first and so keeps its line numbers. SPIR-V stands alone."""
 
     own_text: str
     users: UserShader | None = None
@@ -54,13 +41,19 @@ class Shader:
     def compiled(self, connection: Connection) -> Iterator[Any]:
         """The module, to make pipelines from. An error in either is a ValueError, if the shader is a user's."""
         try:
-            yield _module(connection, f"{self.users.text}\n{self.own_text}" if self.users else self.own_text)
+            yield _module(connection, self._code())
             connection.check()
         except WgpuError as error:
             if self.users is None or connection.is_lost:
                 raise
             # After an unclosed bracket of the user's, the parser stumbles only in our text.
-            raise self.users.compile_error(_syntax_error(connection, self.users.text) or str(error)) from None
+            syntax_error = None if self.users.module else _syntax_error(connection, self.users.text)
+            raise self.users.compile_error(syntax_error or str(error)) from None
+
+    def _code(self) -> str | bytes:
+        if self.users is None:
+            return self.own_text
+        return self.users.module.code if self.users.module else f"{self.users.text}\n{self.own_text}"
 
 
 def _syntax_error(connection: Connection, text: str) -> str | None:
@@ -72,11 +65,16 @@ def _syntax_error(connection: Connection, text: str) -> str | None:
     return None
 
 
-def _module(connection: Connection, text: str) -> Any:
-    encoded = text.encode()
-    characters = ffi.from_buffer(encoded)
-    source = ffi.new("WGPUShaderSourceWGSL *", {"code": {"data": characters, "length": len(encoded)}})
-    source.chain.sType = lib.WGPUSType_ShaderSourceWGSL
+def _module(connection: Connection, code: str | bytes) -> Any:
+    """A shader module of WGSL text or SPIR-V bytes."""
+    if isinstance(code, str):
+        kept = ffi.from_buffer(code.encode())
+        source = ffi.new("WGPUShaderSourceWGSL *", {"code": {"data": kept, "length": len(kept)}})
+        source.chain.sType = lib.WGPUSType_ShaderSourceWGSL
+    else:
+        kept = ffi.from_buffer("uint32_t[]", code)
+        source = ffi.new("WGPUShaderSourceSPIRV *", {"code": kept, "codeSize": len(kept)})
+        source.chain.sType = lib.WGPUSType_ShaderSourceSPIRV
     descriptor = ffi.new("WGPUShaderModuleDescriptor *", {"nextInChain": ffi.addressof(source.chain)})
     created = lib.wgpuDeviceCreateShaderModuleTrusted(handle(connection.gpu), descriptor, _NO_RUNTIME_CHECKS)
     module = wrap_shader_module(created, connection.gpu)

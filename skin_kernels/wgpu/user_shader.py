@@ -1,13 +1,14 @@
-"""A user's WGSL file, and the compiler's messages in its terms."""
+"""A user's WGSL or SPIR-V file, and the compiler's messages in its terms."""
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
-from skin_kernels.user_files import shader_source
+from skin_kernels.gpu import spirv
+from skin_kernels.gpu.shader_files import read_shader
 
 _PLACE = re.compile(r"(?<=┌─ ).*:(\d+):(\d+)$", re.MULTILINE)
 _UNDERLINED = re.compile(r"^ *(\d+) │.*\n *│[ │]*\^", re.MULTILINE)
+_UNBOUND = re.compile(r"group: (\d+), binding: (\d+) \} is not available.*\s+Binding is missing")
 _COMMENT_MARKS = re.compile(r"//|/\*|\*/|\n")
 
 
@@ -15,15 +16,19 @@ _COMMENT_MARKS = re.compile(r"//|/\*|\*/|\n")
 class UserShader:
     name: str
     text: str
+    module: spirv.Module | None = None
 
     @classmethod
-    def read(cls, file: str) -> "UserShader":
-        shader = cls(Path(file).name, shader_source(file))
+    def read(cls, file: str, prefix: str) -> "UserShader":
+        source = read_shader(file, prefix)
+        shader = cls(source.name, "" if source.module else source.text, source.module)
         shader._code()  # A comment that never ends would swallow all that is added behind it.
         return shader
 
     def group_size(self, constants: dict[str, int]) -> int:
-        """wgpu does not tell a pipeline's workgroup size, so it is read from the text."""
+        """The invocations in a work group. wgpu does not tell, so it is read from the file."""
+        if self.module:
+            return self.module.group_size
         code = self._code()
         declared = re.findall(r"\bconst\s+(\w+)\s*(?::\s*\w+\s*)?=\s*([1-9]\d*)[ui]?\s*;", code)
         known = constants | {name: int(value) for name, value in declared}
@@ -37,13 +42,33 @@ class UserShader:
         )
 
     def compile_error(self, message: str) -> ValueError:
-        """The compiler places some errors at the start of their function, and underlines the line itself."""
+        """wgpu's message as an error in this file."""
+        if found := _UNBOUND.search(message):
+            group, binding = int(found[1]), int(found[2])
+            name = self._resource(group, binding) or "a resource"
+            return ValueError(
+                f"{self.name} uses {name} at binding {binding} of group {group}, which we never bind"
+            )
+        # The compiler places some errors at the start of their function, and underlines the line itself.
         lines = [line for line in map(int, _UNDERLINED.findall(message)) if self._has_line(line)]
         heading = f"{self.name}:{lines[0]}" if lines else self.name
         return ValueError(f"{heading} does not compile:\n{_PLACE.sub(self._place, message)}")
 
+    def _resource(self, group: int, binding: int) -> str:
+        if self.module:
+            return self.module.names.get((group, binding), "")
+        for attributes, name in re.findall(
+            r"((?:@\w+\s*\([^)]*\)\s*)+)var\s*(?:<[^>]*>)?\s*(\w+)", self._code()
+        ):
+            if dict(re.findall(r"@(\w+)\s*\(\s*(\d+)", attributes)) == {
+                "group": str(group),
+                "binding": str(binding),
+            }:
+                return name
+        return ""
+
     def _has_line(self, line: int) -> bool:
-        return line <= self.text.count("\n") + 1
+        return not self.module and line <= self.text.count("\n") + 1
 
     def _place(self, found: re.Match[str]) -> str:
         if self._has_line(int(found[1])):
@@ -51,7 +76,7 @@ class UserShader:
         return f"the code that skinbench adds to {self.name}"
 
     def _code(self) -> str:
-        """Without comments. Block comments nest."""
+        """The text without its comments. Block comments nest."""
         text, pieces, code_from = self.text + "\n", [], 0
         openings: list[int] = []
         in_line_comment = False

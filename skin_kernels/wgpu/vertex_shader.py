@@ -1,74 +1,74 @@
 """Skinning in the vertex shader: every pass skins again, and nothing is stored."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from skin_kernels.outputs import Outputs
+from skin_kernels.gpu.batches import Batch, Chunk, runs
 from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.spec import Way
 from skin_kernels.wgpu.inputs import Inputs
 from skin_kernels.wgpu.kernel import WgpuKernel
-from skin_kernels.wgpu.launches import Binding, Chunk, Launches, Stages
+from skin_kernels.wgpu.launches import Binding, Launches, Stages
 from skin_kernels.wgpu.render_pass import DEPTH_FORMAT, Target
 from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
-from skin_kernels.wgpu.stored import StoredVertices
 from skin_kernels.wgpu.user_shader import UserShader
 
 _MOST_IN_A_DRAW = 2**32 - 1
-
-
-@dataclass(frozen=True)
-class _Points:
-    """A draw of every vertex as a point."""
-
-    launches: Launches
-    pipeline: Any
+_CAPTURE_SIDE = 256
+# The check's points in one submission. macOS kills a long command buffer, and Windows resets the GPU after two seconds.
+_CAPTURED_AT_ONCE = _CAPTURE_SIDE**2
 
 
 class WgpuVertexKernel(WgpuKernel):
     """A renderer adds its own entry points to `shader`, and draws `launches`."""
 
     way = Way.VERTEX_SHADER
-    _gpu_attributes = "launches", "_pixel", "_clipped", "_captured", "_captured_vertices"
 
     def record_skin(self, calls: CallList, pose: Pose, turn: int) -> None:
         self.inputs.record_upload(calls, pose, turn, self.batch)
-        self._record_points(calls, self._clipped, turn)
-
-    def fetch(self, turn: int) -> Outputs:
-        self._captured_vertices.mark_unwritten()
-        points = self._captured
-        with self.device.memory.at_once() as calls:
-            self._record_points(calls, points, turn)
-        return self._captured_vertices.fetch(turn)
-
-    def mark_unwritten(self) -> None:
-        """A step writes nothing, and `fetch` marks its own buffer."""
-
-    def _set_up(self, users: UserShader | None) -> None:
-        self.inputs = Inputs(self.device, self.job, self.mesh, _MOST_IN_A_DRAW, _MOST_IN_A_DRAW)
-        text = constants_text(self.inputs.constants) + shader_text(
-            "formats", "inputs", "skinning_fetch"
-        )
-        self.shader = Shader(text, users) if users else Shader(text + shader_text("skin"))
-        self.launches = Launches(self.device, self.job, self.inputs.parts, self.batch, self._bindings)
-        self._pixel = Target(self.device, 1)
-        self._clipped = self._points(self.launches, "clipped_point")
-
-    def _record_points(self, calls: CallList, points: _Points, turn: int) -> None:
-        with self._pixel.recording_pass(calls, points.pipeline) as drawing:
-            for launch in points.launches.at(turn):
+        with self._pixel.recording_pass(calls, self._clipped) as drawing:
+            for launch in self.launches.at(turn):
                 launch.bind(drawing)
                 drawing.record("Draw", launch.vertices, launch.instances, 0, 0)
 
-    def _points(self, launches: Launches, vertex: str, fragment: str | None = None) -> _Points:
-        gpu = self.device.gpu
-        with self.shader.followed_by(shader_text("outputs", "points")).compiled(
-            self.device.connection
-        ) as module:
-            pipeline = gpu.create_render_pipeline(
+    def _set_up_shaders(self, *, file: str | None = None) -> None:
+        users = UserShader.read(file, "wgpu-vertex") if file else None
+        self.inputs = Inputs(self.device, self.job, self.mesh, _MOST_IN_A_DRAW, _MOST_IN_A_DRAW)
+        text = constants_text(self.inputs.constants) + shader_text("formats", "inputs", "skinning_fetch")
+        self.shader = Shader(text, users) if users else Shader(text + shader_text("skin"))
+        self.launches = Launches(self.device, self.job, self.inputs.chunks, self.batch, self._bindings)
+        self._pixel = Target(self.device, 1)
+        self._clipped = self._points_pipeline(self.launches, "clipped_point")
+
+    def _capture(self, turn: int) -> None:
+        target, launches, pipeline = self._capturing
+        for launch in launches.at(turn):
+            for instances in runs(launch.instances, max(1, _CAPTURED_AT_ONCE // launch.vertices)):
+                for vertices in runs(launch.vertices, _CAPTURED_AT_ONCE):
+                    with (
+                        self.device.memory.at_once() as calls,
+                        target.recording_pass(calls, pipeline) as drawing,
+                    ):
+                        launch.bind(drawing)
+                        drawing.record("Draw", len(vertices), len(instances), vertices.start, instances.start)
+
+    @cached_property
+    def _capturing(self) -> tuple[Target, Launches, Any]:
+        def bindings(chunk: Chunk, turn: int) -> list[Binding]:
+            return self._bindings(chunk, turn) + self.stored.bindings(chunk, turn, Stages.FRAGMENT, "storage")
+
+        launches = Launches(self.device, self.job, self.inputs.chunks, Batch.CROWD, bindings)
+        pipeline = self._points_pipeline(launches, "captured_point", "store_point")
+        return Target(self.device, _CAPTURE_SIDE, _CAPTURE_SIDE), launches, pipeline
+
+    def _points_pipeline(self, launches: Launches, vertex: str, fragment: str | None = None) -> Any:
+        gpu, points = (
+            self.device.gpu,
+            constants_text({"CAPTURE_SIDE": _CAPTURE_SIDE}) + shader_text("outputs", "points"),
+        )
+        with self.shader.followed_by(points).compiled(self.device.connection) as module:
+            return gpu.create_render_pipeline(
                 layout=gpu.create_pipeline_layout(bind_group_layouts=[launches.layout]),
                 vertex={"module": module, "entry_point": vertex},
                 fragment={"module": module, "entry_point": fragment, "targets": []} if fragment else None,
@@ -79,20 +79,6 @@ class WgpuVertexKernel(WgpuKernel):
                     "depth_compare": "always",
                 },
             )
-        return _Points(launches, pipeline)
 
-    def _bindings(self, part: Chunk, turn: int) -> list[Binding]:
-        return self.inputs.bindings(part, Stages.VERTEX)
-
-    def _capturing_bindings(self, part: Chunk, turn: int) -> list[Binding]:
-        outputs = self._captured_vertices.bindings(part, turn, Stages.FRAGMENT, "storage")
-        return self._bindings(part, turn) + outputs
-
-    @cached_property
-    def _captured_vertices(self) -> StoredVertices:
-        return StoredVertices(self.device, self.job)
-
-    @cached_property
-    def _captured(self) -> _Points:
-        launches = Launches(self.device, self.job, self.inputs.parts, self.batch, self._capturing_bindings)
-        return self._points(launches, "captured_point", "store_point")
+    def _bindings(self, chunk: Chunk, turn: int) -> list[Binding]:
+        return self.inputs.bindings(chunk, Stages.VERTEX)

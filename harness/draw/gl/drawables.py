@@ -14,12 +14,12 @@ from skin_kernels.features import Feature
 from skin_kernels.gl.api import gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
-from skin_kernels.gl.mesh_arrays import stream_attribute
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.program import Program
 from skin_kernels.gl.shader import Glsl, constants_of, shader
+from skin_kernels.gl.stored import stream_attribute
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
-from skin_kernels.gpu.kernel import Batch
+from skin_kernels.gpu.batches import Batch
 
 _INDEX_BYTES = 4
 _LAST_POSITION_LOCATION = 3

@@ -9,7 +9,7 @@ from harness.draw.renderer import Drawable, Frame, MappedBuffer, Place, Renderer
 from skin_kernels.gl.api import gl
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import ensure_context
-from skin_kernels.gl.kernel import PrePassKernel
+from skin_kernels.gl.kernel import GlKernel
 from skin_kernels.gl.vertex_shader import VertexShaderKernel
 from skin_kernels.gpu.device import AdapterKind
 from skin_kernels.gpu.kernel import GpuKernel
@@ -39,8 +39,8 @@ class GlRenderer(Renderer):
         return GlMappedBuffer(job, is_staging=upload is Upload.RING_COPY)
 
     def places_of(self, kernel: GpuKernel, turn: int) -> tuple[Place, ...]:
-        output = cast(PrePassKernel, kernel).output
-        return tuple(Place(output.name, offset) for offset in output.offsets(turn))
+        stored = cast(GlKernel, kernel).stored
+        return tuple(Place(stored.buffer, offset) for offset in stored.offsets(turn))
 
     def record_pose_upload(self, calls: CallList, kernel: GpuKernel, pose: Pose, turn: int) -> None:
         cast(VertexShaderKernel, kernel).function.record_upload(GlCalls(calls), pose, turn)

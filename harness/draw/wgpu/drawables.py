@@ -7,14 +7,16 @@ from typing import cast
 from harness.draw.renderer import Drawable, DrawJob, Place
 from harness.draw.sources import InShader, Stored
 from skin_kernels.features import Feature
+from skin_kernels.gpu.batches import ALIGNED_VERTICES, Chunk, runs
+from skin_kernels.gpu.inputs import job_constants
+from skin_kernels.gpu.stored import binding_bytes, vertices_in_a_binding
 from skin_kernels.job import Job, Output
 from skin_kernels.wgpu.api import lib
 from skin_kernels.wgpu.calls import Pass, Range
 from skin_kernels.wgpu.device import WgpuDevice
-from skin_kernels.wgpu.launches import ALIGNED_VERTICES, BINDING_LIMIT, Binding, Chunk, Launches, Stages, runs
+from skin_kernels.wgpu.launches import BINDING_LIMIT, Binding, Launches, Stages
 from skin_kernels.wgpu.memory import Usage
-from skin_kernels.wgpu.shader import Shader, constants_text, job_constants, shader_text
-from skin_kernels.wgpu.stored import binding_bytes, vertices_in_a_binding
+from skin_kernels.wgpu.shader import Shader, constants_text, shader_text
 from skin_kernels.wgpu.vertex_shader import WgpuVertexKernel
 
 _FIRST_BINDING = 6  # As in stored_fetch.wgsl.
@@ -61,7 +63,11 @@ class _Stored(WgpuDrawable):
         device.memory.require(BINDING_LIMIT, needed, "drawing one instance binds {} bytes")
         super().__init__(device, draw_job)
         self._source, self._one_for_all = source, source.job.instances == 1
-        at_a_time = job.instances if self._one_for_all else vertices_in_a_binding(device, job) // job.vertices
+        at_a_time = (
+            job.instances
+            if self._one_for_all
+            else vertices_in_a_binding(device.memory.limit(BINDING_LIMIT), job) // job.vertices
+        )
         self._chunks = [Chunk(instances, range(job.vertices)) for instances in runs(job.instances, at_a_time)]
         self._launches: dict[tuple[Place, ...], Launches] = {}
         any_size = Job(1, 1, 1, 1, job.features)

@@ -14,7 +14,6 @@ from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.compute import WgpuComputeKernel
 from skin_kernels.wgpu.device import WgpuDevice
-from skin_kernels.wgpu.launches import Chunk
 from skin_kernels.wgpu.memory import Usage
 from skin_kernels.wgpu.vertex_shader import WgpuVertexKernel
 
@@ -46,9 +45,8 @@ class WgpuRenderer(Renderer):
         return WgpuMappedBuffer(self.device, job, usage)
 
     def places_of(self, kernel: GpuKernel, turn: int) -> tuple[Place, ...]:
-        stored, start = cast(WgpuComputeKernel, kernel).stored, Chunk(range(1), range(1))
-        ranges = (stored.range_of(number, start, turn) for number in range(len(kernel.job.outputs)))
-        return tuple(Place(own.buffer, own.offset) for own in ranges)
+        stored = cast(WgpuComputeKernel, kernel).stored
+        return tuple(Place(stored.buffer, offset) for offset in stored.offsets(turn))
 
     def record_pose_upload(self, calls: CallList, kernel: GpuKernel, pose: Pose, turn: int) -> None:
         cast(WgpuVertexKernel, kernel).inputs.record_upload(calls, pose, turn, kernel.batch)

@@ -3,7 +3,7 @@
 // A vector of no length stays zero.
 vec3 unit(vec3 direction) {
     float square = dot(direction, direction);
-    return direction * (square > 0.0 ? inversesqrt(square) : 0.0);
+    return direction * (square > 1e-37 ? inversesqrt(square) : 0.0);
 }
 
 #if PACKED

@@ -1,4 +1,5 @@
-// A vertex has an entry for each target that moves it, and fetches the deltas of those in play only.
+// Morphs for a vertex shader. A vertex has an entry for each target that moves it,
+// and fetches the deltas of those in play only.
 #if MORPHS
 uniform usamplerBuffer morphStarts;
 uniform usamplerBuffer morphTargets;
@@ -10,8 +11,9 @@ uniform samplerBuffer lastMorphWeights;
 
 int firstMorphEntry() { return int(texelFetch(morphStarts, vertexIndex()).x); }
 int endOfMorphEntries() { return int(texelFetch(morphStarts, vertexIndex() + 1).x); }
-vec3 positionDeltaOf(int entry) { return texelFetch(morphDeltas, 2 * entry).xyz; }
-vec3 normalDeltaOf(int entry) { return texelFetch(morphDeltas, 2 * entry + 1).xyz; }
+vec2 morphPair(int entry, int pair) { return texelFetch(morphDeltas, 3 * entry + pair).xy; }
+vec3 positionDeltaOf(int entry) { return vec3(morphPair(entry, 0), morphPair(entry, 1).x); }
+vec3 normalDeltaOf(int entry) { return vec3(morphPair(entry, 1).y, morphPair(entry, 2)); }
 
 float morphWeightOf(int entry) {
     int place = TARGETS * instanceIndex() + int(texelFetch(morphTargets, entry).x);

@@ -1,4 +1,4 @@
-// The skinning of every GL kernel. A mat3x4 holds a bone's three rows as its columns.
+// The skinning of every GL kernel, as skin.wgsl is of wgpu's. A mat3x4 holds a bone's three rows as its columns.
 
 #if DUAL_QUATERNION
 // A bone's rows are its rotation, its dual part and (scale, 0, 0, 0). The heaviest influence comes first.
@@ -16,7 +16,7 @@ void blend(inout vec3 position, inout vec3 normal, inout vec3 tangent) {
         blended += mat3x4(turned * bone[0], turned * bone[1], weight * bone[2]);
     }
     float square = dot(blended[0], blended[0]);
-    float normaliser = square > 0.0 ? inversesqrt(square) : 0.0;
+    float normaliser = square > 1e-37 ? inversesqrt(square) : 0.0;
     vec4 rotation = normaliser * blended[0];
     vec4 dual = normaliser * blended[1];
     float scale = blended[2].x;

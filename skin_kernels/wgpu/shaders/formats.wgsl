@@ -6,7 +6,7 @@ struct Vertex {
     tangent: vec4f,  // Zero without TANGENTS.
 }
 
-// One dispatch or draw. Its vertices and its instances count from 0.
+// One dispatch or draw, as LaunchFields in gpu/batches.py. Its vertices and its instances count from 0.
 struct Launch {
     vertices: u32,
     first_pose: u32,

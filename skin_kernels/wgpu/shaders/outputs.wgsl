@@ -7,16 +7,21 @@ fn store_vertex(index: u32, skinned: Vertex) {
     out_positions[at] = skinned.position.x;
     out_positions[at + 1] = skinned.position.y;
     out_positions[at + 2] = skinned.position.z;
+    if !PACKED {
+        let normal = bitcast<vec3u>(skinned.normal);
+        out_normals[at] = normal.x;
+        out_normals[at + 1] = normal.y;
+        out_normals[at + 2] = normal.z;
+    }
+    store_words_and_tangent(index, skinned);
+}
+
+// What is one word or four needs no staging.
+fn store_words_and_tangent(index: u32, skinned: Vertex) {
     if PACKED {
         out_normals[index] = pack_direction(vec4f(skinned.normal, 0.0));
         if TANGENTS { out_tangents[index] = pack_direction(skinned.tangent); }
-        return;
-    }
-    let normal = bitcast<vec3u>(skinned.normal);
-    out_normals[at] = normal.x;
-    out_normals[at + 1] = normal.y;
-    out_normals[at + 2] = normal.z;
-    if TANGENTS {
+    } else if TANGENTS {
         let tangent = bitcast<vec4u>(skinned.tangent);
         out_tangents[4 * index] = tangent.x;
         out_tangents[4 * index + 1] = tangent.y;

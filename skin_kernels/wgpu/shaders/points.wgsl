@@ -20,8 +20,11 @@ struct CapturedPoint {
 @vertex
 fn captured_point(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> CapturedPoint {
     let skinned = fetch_vertex(vertex, instance);
-    let centre = vec4f(0.0, 0.0, 0.5, 1.0);
-    return CapturedPoint(centre, output_index(vertex, instance), skinned.position, skinned.normal, skinned.tangent);
+    let index = output_index(vertex, instance);
+    // Fragments on one pixel may have to take turns.
+    let pixel = vec2u(index, index / CAPTURE_SIDE) % CAPTURE_SIDE;
+    let clip = vec4f((2.0 * vec2f(pixel) + 1.0) / f32(CAPTURE_SIDE) - 1.0, 0.5, 1.0);
+    return CapturedPoint(clip, index, skinned.position, skinned.normal, skinned.tangent);
 }
 
 @fragment

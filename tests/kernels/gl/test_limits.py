@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from skin_kernels import KernelUnavailable, create
 from skin_kernels.features import Feature
+from skin_kernels.gpu.device import Limit
 from tests.kernels.checks import assert_recorded_step_is_right, assert_right_in_two_poses
 from tests.kernels.meshes import dressed, random_mesh
 
@@ -41,9 +42,9 @@ def test_any_features_with_any_influences(name, features, influences, bones, bat
     [("uniform-array", "GL_MAX_VERTEX_UNIFORM_COMPONENTS"), ("uniform-buffer", "GL_MAX_UNIFORM_BLOCK_SIZE")],
 )
 def test_too_many_bones_name_the_limit(palette, limit):
-    from skin_kernels.gl.api import block_limit
+    from skin_kernels.gl.api import limit as limit_of
 
-    if block_limit(limit) > 48 * 65_535:
+    if limit_of(limit).most > 48 * 65_535:
         pytest.skip("this driver's limit cannot be reached")
     with pytest.raises(KernelUnavailable, match=limit):
         create("vertex-shader", random_mesh(5), 65_535, palette=palette)
@@ -52,23 +53,10 @@ def test_too_many_bones_name_the_limit(palette, limit):
 @pytest.mark.parametrize("features", ["plain", "game"])
 @pytest.mark.parametrize(("vertices", "instances"), [(1501, 3), (101, 50)])
 def test_work_past_a_storage_block_is_split(monkeypatch, vertices, instances, features):
-    for module in ("tiled_compute", "palettes"):
-        monkeypatch.setattr(f"skin_kernels.gl.{module}.block_limit", lambda name: 20_000)
+    for module in ("compute", "palettes"):
+        monkeypatch.setattr(f"skin_kernels.gl.{module}.limit", lambda name: Limit(name, 20_000))
     mesh = dressed(random_mesh(vertices))
     with create("compute", mesh, 19, instances, features=features) as kernel:
-        assert len(kernel._shader.dispatches) > instances // 20
+        assert len(kernel._shader.layout.chunks) > instances // 20
         assert_recorded_step_is_right(kernel)
     assert_right_in_two_poses("vertex-shader", mesh, 19, instances, palette="storage-buffer")
-
-
-@pytest.mark.parametrize(
-    ("name", "features", "vertex_bytes"),
-    [
-        ("vertex-shader", "plain", 24 + 4 * 6),  # Three influences take the room of four.
-        ("compute", "plain", 24 + 4 * 6 + 24),
-        ("transform-feedback", "packed+tangents", 20 + 4 * 2 + 20),
-    ],
-)
-def test_bytes_moved_follow_the_formats(name, features, vertex_bytes):
-    with create(name, dressed(random_mesh(100, 3)), 19, 2, features=features) as kernel:
-        assert kernel.bytes_moved() == 2 * (100 * vertex_bytes + 19 * 48)

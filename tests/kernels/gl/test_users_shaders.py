@@ -169,3 +169,70 @@ def test_a_compute_shader_that_cannot_be_dispatched_is_told_why(tmp_path):
     name = saved(tmp_path, "compute", text.replace("firstInstance + ", ""))
     with pytest.raises(KernelUnavailable, match="firstInstance"):
         create(name, random_mesh(5), 19, 2, batch="character")
+
+
+@EACH_EXAMPLE
+def test_a_shader_includes_its_neighbours_and_an_error_there_names_them(tmp_path, prefix):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/one.glsl").write_text('#pragma once\n#include "one.glsl"\nfloat one() { return 1.0; }\n')
+    part = '#include "one.glsl" // near\nfloat weigh(float weight) { return one() * weight; }\n'
+    (tmp_path / "lib/weigh.glsl").write_text(part, "utf-8-sig", newline="\r\n")
+    head = """#extension GL_GOOGLE_include_directive : require
+#if 0
+#include "lib/one.glsl"
+#include "absent.glsl"
+#endif
+/*
+#include "absent.glsl" */
+#include "lib/weigh.glsl"
+#include <lib/one.glsl>
+"""
+    name = saved(
+        tmp_path, prefix, head + re.sub(r"blended \+= (\S+)", r"blended += weigh(\1)", example(prefix))
+    )
+    assert_right_in_two_poses(name, random_mesh(50), 19)
+    (tmp_path / "lib/weigh.glsl").write_text(part.replace("* weight", "* wieght"))
+    with pytest.raises(ValueError, match=r"lib/weigh.glsl:2\b.*wieght"):
+        create(name, random_mesh(5), 19)
+    (tmp_path / "lib/weigh.glsl").unlink()
+    with pytest.raises(ValueError, match=r":8\b.*there is no file lib/weigh.glsl"):
+        create(name, random_mesh(5), 19)
+
+
+@EACH_EXAMPLE
+@pytest.mark.parametrize("influences", [4, 5])
+def test_an_extension_stays_inside_its_condition(tmp_path, prefix, influences):
+    head = """#ifndef GUARD
+#define GUARD
+#define MANY (INFLUENCES > 4)
+float early() { return 1.0; }
+#if MANY /* a comment
+that goes on */
+#extension GL_NO_such_extension : require
+#else
+#extension GL_ARB_shading_language_420pack : require
+#endif
+float late() { float values[2] = {1.0, 2.0}; return values[0]; }
+#endif
+"""
+    name = saved(tmp_path, prefix, head + example(prefix).replace("(0.0);", "(early() - late());", 1))
+    if influences == 4:
+        assert_right_in_two_poses(name, random_mesh(50, influences), 19)
+    else:
+        with pytest.raises(ValueError, match=r":7\b.*GL_NO_such_extension"):
+            create(name, random_mesh(5, influences), 19)
+
+
+@EACH_EXAMPLE
+@pytest.mark.parametrize(
+    ("block", "use"),
+    [
+        ("layout(std140) uniform Camera { float zero; };", "zero"),
+        ("layout(std430, binding = 13) readonly buffer Camera { float zero[]; } mine;", "mine.zero[0]"),
+    ],
+)
+def test_a_block_that_we_never_bind_is_named_if_it_is_used(tmp_path, prefix, block, use):
+    text = f"#version 430\n{block}\n{example(prefix)}"
+    assert_right_in_two_poses(saved(tmp_path, prefix, text), random_mesh(5), 19)
+    with pytest.raises(ValueError, match="uses the block Camera, which we never bind"):
+        create(saved(tmp_path, prefix, text.replace("mat3x4(0.0)", f"mat3x4({use})")), random_mesh(5), 19)

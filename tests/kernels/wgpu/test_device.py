@@ -19,7 +19,7 @@ from skin_kernels.pose import Pose
 from skin_kernels.replay import call_list
 from skin_kernels.replay.call_list import GpuTimeout, Stage, address_of
 from skin_kernels.wgpu import calls as commands
-from skin_kernels.wgpu import connection, timer, waits
+from skin_kernels.wgpu import connection, timer, vertex_shader, waits
 from skin_kernels.wgpu import device as device_module
 from skin_kernels.wgpu.api import handle, lib
 from skin_kernels.wgpu.calls import Range
@@ -280,3 +280,22 @@ if hasattr(os, "fork"):
         *refusals, status = done.stdout.splitlines()
         assert (status, done.returncode) == ("7", 0)
         assert ["forked" in refusal and "spawn" in refusal for refusal in refusals] == [True] * 3
+
+
+@pytest.mark.parametrize(("vertices", "instances"), [(250, 2), (30, 10)])
+def test_the_check_of_the_vertex_shader_goes_in_short_submissions(monkeypatch, vertices, instances):
+    monkeypatch.setattr(vertex_shader, "_CAPTURED_AT_ONCE", 100)
+    points = [0]
+
+    def draw(real, encoder, vertices, instances, *firsts):
+        points[-1] += vertices * instances
+        return real(encoder, vertices, instances, *firsts)
+
+    with create("wgpu-vertex", random_mesh(vertices), 19, instances) as kernel:
+        palettes = random_palettes(instances=instances)
+        kernel.skin(palettes)
+        spy_on(monkeypatch, "wgpuRenderPassEncoderDraw", draw, 5)
+        spy_on(monkeypatch, "wgpuQueueSubmit", lambda real, *own: points.append(0) or real(*own), 3)
+        assert error_of(kernel, palettes) <= TOLERANCE
+    assert sum(points) == vertices * instances
+    assert max(points) <= 100

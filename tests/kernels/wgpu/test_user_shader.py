@@ -90,7 +90,12 @@ def test_a_missing_last_brace_is_found_in_the_users_file(tmp_path, kind):
     ("kind", "old", "new", "words"),
     [
         ("vertex", "fn skin(", "fn skinned(", "`skin`\n.*the code that skinbench adds to my skïn.wgsl"),
-        ("compute", "@binding(3)", "@binding(12)", "binding: 12"),
+        (
+            "compute",
+            "@binding(3)",
+            "@binding(12)",
+            "uses influences at binding 12 of group 0, which we never bind",
+        ),
         ("compute", "(GROUP)", "(8, 8)", "needs a @workgroup_size along x alone"),
     ],
 )

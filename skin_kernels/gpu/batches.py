@@ -1,0 +1,74 @@
+"""How a step is split: into chunks that fit the GPU's limits, and a chunk into dispatches or draws."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from skin_kernels.features import Feature
+from skin_kernels.job import FLOAT_BYTES, GUARD_BYTES, Job
+
+# In every output, a multiple of this many vertices is an offset at which a binding may start.
+ALIGNED_VERTICES = GUARD_BYTES // FLOAT_BYTES
+
+
+class Batch(StrEnum):
+    CROWD = "crowd"  # One upload, dispatch and draw for all instances.
+    CHARACTER = "character"  # One of each for every instance.
+
+
+def most_in_a_batch(job: Job, batch: Batch) -> int:
+    return job.instances if batch is Batch.CROWD else 1
+
+
+def runs(count: int, length: int) -> list[range]:
+    """The numbers below `count`, in runs of up to `length`."""
+    return [range(start, min(start + length, count)) for start in range(0, count, length)]
+
+
+def batches(instances: range, batch: Batch) -> list[range]:
+    """The instances that each upload, dispatch or draw takes."""
+    return [instances] if batch is Batch.CROWD else [range(own, own + 1) for own in instances]
+
+
+def steps_kept(job: Job) -> int:
+    """How many steps' poses or positions a frame reads."""
+    return 2 if job.has(Feature.MOTION) else 1
+
+
+def first_pose(job: Job, block: range, instance: int, turn: int) -> int:
+    """An instance's place in the pose buffer of its block. With `motion`, odd steps' poses follow even steps'."""
+    return turn % steps_kept(job) * len(block) + instance - block.start
+
+
+class LaunchFields(NamedTuple):
+    """What a shader knows of its dispatch or draw, whose vertices and instances count from 0."""
+
+    vertices: int
+    first_pose: int
+    first_output: int
+    first_instance: int  # In the whole crowd.
+    first_last_pose: int
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A block of instances and a span of their vertices: what one set of bindings reaches."""
+
+    instances: range
+    vertices: range
+
+    def outputs(self, job: Job) -> range:
+        """The outputs' vertices from the chunk's first to its last."""
+        first = self.instances[0] * job.vertices + self.vertices.start
+        return range(first, self.instances[-1] * job.vertices + self.vertices.stop)
+
+    def launch_fields(self, job: Job, instance: int, turn: int) -> LaunchFields:
+        """The fields of a launch that starts at that instance."""
+        early = self.outputs(job).start % ALIGNED_VERTICES
+        return LaunchFields(
+            len(self.vertices),
+            first_pose(job, self.instances, instance, turn),
+            early + (instance - self.instances.start) * job.vertices,
+            instance,
+            first_pose(job, self.instances, instance, turn - 1),
+        )

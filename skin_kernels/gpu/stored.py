@@ -1,0 +1,75 @@
+"""Skinned vertices in a GPU buffer."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skin_kernels.features import Feature
+from skin_kernels.gpu.batches import ALIGNED_VERTICES, Chunk
+from skin_kernels.gpu.device import Limit
+from skin_kernels.job import GUARD_BYTES, Job
+from skin_kernels.outputs import Outputs
+from skin_kernels.replay.call_list import CallList
+
+
+def binding_bytes(job: Job, vertices: int) -> int:
+    """The most that binding one output for so many vertices takes."""
+    return (vertices + ALIGNED_VERTICES) * _widest(job) + GUARD_BYTES
+
+
+def vertices_in_a_binding(binding: Limit, job: Job) -> int:
+    return (binding.most - binding_bytes(job, 0)) // _widest(job)
+
+
+def _widest(job: Job) -> int:
+    return max(output.vertex_bytes for output in job.outputs)
+
+
+class StoredLayout(ABC):
+    """One buffer, laid out as `Outputs`.
+
+    With `motion`, odd turns store their positions behind all else, so the last step's stay where they are.
+    """
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self._odd_bytes = job.output("normals").offset if job.has(Feature.MOTION) else 0  # With both guards.
+        self.size = job.buffer_bytes + self._odd_bytes
+
+    def offsets(self, turn: int) -> list[int]:
+        """Where each of the job's outputs starts."""
+        shift = self.job.buffer_bytes if self._is_odd(turn) else 0
+        return [output.offset + (0 if output.is_direction else shift) for output in self.job.outputs]
+
+    def bound_ranges(self, chunk: Chunk, turn: int) -> list[tuple[int, int]]:
+        """Each output's offset and size for a chunk's bindings.
+
+        They reach the guard behind it, where a stray store shows. A driver might drop one outside its binding.
+        """
+        vertices = chunk.outputs(self.job)
+        first = vertices.start - vertices.start % ALIGNED_VERTICES
+        return [
+            (offset + first * output.stride, (vertices.stop - first) * output.stride + GUARD_BYTES)
+            for output, offset in zip(self.job.outputs, self.offsets(turn), strict=True)
+        ]
+
+    def fetch(self, turn: int) -> Outputs:
+        host = Outputs(self.job)
+        self._read(0, host.buffer)
+        if self._is_odd(turn):
+            self._read(self.job.buffer_bytes, host.buffer[: self._odd_bytes])
+        return host
+
+    @abstractmethod
+    def mark_unwritten(self) -> None: ...
+
+    @abstractmethod
+    def record_readback(self, calls: CallList, host: Outputs) -> None:
+        """Copy the vertices to a staging buffer, wait for that, and copy them on to `host`."""
+
+    @abstractmethod
+    def _read(self, offset: int, into: NDArray[np.uint8]) -> None: ...
+
+    def _is_odd(self, turn: int) -> bool:
+        return bool(self._odd_bytes and turn % 2)
