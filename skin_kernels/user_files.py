@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from skin_kernels.features import PLAIN, Features, parse_features
-from skin_kernels.gpu.shader_files import ShaderFile, read_shader
+from skin_kernels.gpu.shader_files import ShaderFile
 from skin_kernels.kernel import CpuKernel, KernelUnavailable
 from skin_kernels.neighbours import Neighbours
 
@@ -55,8 +55,3 @@ def python_file(file: str) -> PythonFile:
         names = ", ".join(sorted(own.__name__ for own in leaves)) or "none"
         raise ValueError(f"{path.name} must define one class that derives from CpuKernel; it has {names}")
     return PythonFile(leaves[0], content_hash(*(Path(own).read_bytes() for own in (file, *neighbours.files))))
-
-
-def shader_source(file: str) -> str:
-    """For callers that have not moved to `read_shader`."""
-    return read_shader(file, "wgpu-vertex").text

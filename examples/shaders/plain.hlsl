@@ -22,7 +22,8 @@ void main(uint3 id : SV_DispatchThreadID) {
     if (vertex >= launchVertices) return;
 
     uint firstWord = vertex * (jointWords + weightWords), firstBone = (firstPose + instance) * bones;
-    float3x4 blended = (float3x4)0;
+    float4 zero = float4(0, 0, 0, 0);
+    float3x4 blended = float3x4(zero, zero, zero);  // glslang can compile (float3x4)0 to garbage.
     for (uint k = 0; k < influences; k++) {
         uint joint = (bindInfluences[firstWord + k / 2] >> (16 * (k % 2))) & 0xFFFF;
         float weight = asfloat(bindInfluences[firstWord + jointWords + k]);

@@ -56,7 +56,6 @@ class Limit:
 
 class Device(ABC):
     adapter: Adapter
-    spins_in_waits = False  # If so, the process's processor time includes its waits.
 
     @classmethod
     @abstractmethod

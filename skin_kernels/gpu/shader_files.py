@@ -40,8 +40,8 @@ class ShaderFile:
 
     @property
     def content(self) -> bytes:
-        """All that the compiler gets from the user."""
-        return self.module.code if self.module else self.text.encode()
+        """All that the kernel takes from the file, as bytes to hash."""
+        return (self.module.code if self.module else b"") + self.text.encode()
 
 
 def read_shader(file: str, prefix: str) -> ShaderFile:

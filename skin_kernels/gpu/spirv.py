@@ -7,23 +7,17 @@ from dataclasses import dataclass
 MAGIC = struct.pack("<I", 0x07230203)
 _HEADER_WORDS = 5
 # Opcodes and operands, from the specification's section 3.
-_SOURCE_CONTINUED, _SOURCE, _NAME, _ENTRY_POINT, _EXECUTION_MODE, _FUNCTION_END, _DECORATE = (
-    2,
-    3,
-    5,
-    15,
-    16,
-    56,
-    71,
-)
+_SOURCE_CONTINUED, _SOURCE, _NAME, _LINE, _NO_LINE = 2, 3, 5, 8, 317
+_ENTRY_POINT, _EXECUTION_MODE, _FUNCTION_END, _DECORATE = 15, 16, 56, 71
 _GL_COMPUTE, _LOCAL_SIZE, _BINDING, _DESCRIPTOR_SET = 5, 17, 33, 34
+_DEBUG = (_SOURCE_CONTINUED, _SOURCE, _LINE, _NO_LINE)  # wgpu refuses some of these.
 
 
 @dataclass(frozen=True)
 class Module:
     """A compute shader with one entry point."""
 
-    code: bytes
+    code: bytes  # Without its source and line numbers.
     group_size: int
     source: str  # What a compiler embeds with -g.
     names: dict[tuple[int, int], str]  # Of its resources, by their set and binding.
@@ -32,7 +26,10 @@ class Module:
     def parse(cls, code: bytes, file: str) -> "Module":
         stages, sizes, source, names = [], [], b"", {}
         decorations: dict[int, dict[int, int]] = {}
+        kept = bytearray(code[: 4 * _HEADER_WORDS])
         for opcode, operands in _instructions(code, file):
+            if opcode not in _DEBUG:
+                kept += struct.pack(f"<HH{len(operands)}I", opcode, len(operands) + 1, *operands)
             if opcode == _ENTRY_POINT:
                 stages += operands[:1]
             elif opcode == _EXECUTION_MODE and operands[1:2] == (_LOCAL_SIZE,):
@@ -52,7 +49,7 @@ class Module:
             for target, given in decorations.items()
             if _BINDING in given
         }
-        return cls(code, sizes[0][0], source.decode(errors="replace").replace("\ufeff", ""), resources)
+        return cls(bytes(kept), sizes[0][0], source.decode(errors="replace").replace("\ufeff", ""), resources)
 
 
 def _instructions(code: bytes, file: str) -> Iterator[tuple[int, tuple[int, ...]]]:

@@ -22,8 +22,6 @@ _LOCK = threading.RLock()  # All kernels share one device, and so its open encod
 
 
 class WgpuDevice(Device):
-    spins_in_waits = True
-
     def __init__(self, candidate: Candidate, lower_limits: Mapping[str, int] | None = None) -> None:
         """A device with the adapter's own limits, but for `lower_limits`."""
         self.adapter = candidate.description

@@ -8,6 +8,7 @@ from skin_kernels.gpu.shader_files import read_shader
 
 _PLACE = re.compile(r"(?<=┌─ ).*:(\d+):(\d+)$", re.MULTILINE)
 _UNDERLINED = re.compile(r"^ *(\d+) │.*\n *│[ │]*\^", re.MULTILINE)
+_EXCERPT = re.compile(r"^[ \d]*[┌│].*\n", re.MULTILINE)
 _UNBOUND = re.compile(r"group: (\d+), binding: (\d+) \} is not available.*\s+Binding is missing")
 _COMMENT_MARKS = re.compile(r"//|/\*|\*/|\n")
 
@@ -49,6 +50,8 @@ class UserShader:
             return ValueError(
                 f"{self.name} uses {name} at binding {binding} of group {group}, which we never bind"
             )
+        if self.module:  # It has no lines to point at.
+            return ValueError(f"{self.name} does not compile:\n{_EXCERPT.sub('', message)}")
         # The compiler places some errors at the start of their function, and underlines the line itself.
         lines = [line for line in map(int, _UNDERLINED.findall(message)) if self._has_line(line)]
         heading = f"{self.name}:{lines[0]}" if lines else self.name
@@ -68,7 +71,7 @@ class UserShader:
         return ""
 
     def _has_line(self, line: int) -> bool:
-        return not self.module and line <= self.text.count("\n") + 1
+        return line <= self.text.count("\n") + 1
 
     def _place(self, found: re.Match[str]) -> str:
         if self._has_line(int(found[1])):
