@@ -79,6 +79,15 @@ class Baker:
         return times, values
 
 
+def curve_of(
+    evaluate: Callable[[Doubles], Doubles], tracks: list[Track], *, is_transform: bool = False
+) -> Curve:
+    """A function of these tracks, which has their corners and their steps."""
+    keys = np.concatenate([track.times for track in tracks], dtype=np.float64)
+    jumps = np.concatenate([[], *(track.times for track in tracks if track.interpolation == "STEP")])
+    return Curve(evaluate, keys, jumps, is_transform)
+
+
 def check_samples(count: int) -> None:
     limits.check("keys once its curves are sampled", count, limits.BAKED_KEYS)
 

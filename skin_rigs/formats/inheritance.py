@@ -1,7 +1,7 @@
 """FBX's other ways to inherit scale, as plain nodes.
 
-A node whose scale must not reach a child as a matrix hands it to a new node beneath itself. Its bones and its
-plain children hang from that one. This comes after all clips are in, since any of them may scale a node.
+A node whose scale must not reach a child as a matrix hands it to a holder, a new node beneath itself. Its bones
+and its plain children hang from that one.
 """
 
 from dataclasses import replace
@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from skin_kernels.arrays import Doubles
-from skin_rigs.formats.baking import Baker, Curve, track_of
+from skin_rigs.formats.baking import Baker, Curve, curve_of, track_of
 from skin_rigs.formats.model import Bone, Inheritance, Model, Node
 from skin_rigs.formats.skeleton import parents_first
 from skin_rigs.hierarchy import sample_track
@@ -30,10 +30,9 @@ def with_plain_inheritance(model: Model) -> Model:
         return model  # A uniform scale comes out the same by axis.
     scales = _scale_factors(model.nodes, scaled)
     splitting = {node.parent for node in model.nodes if node.inheritance is not Inheritance.PLAIN}
-    holders = {
-        index: len(model.nodes) + n for n, index in enumerate(i for i in sorted(splitting) if scales[i])
-    }
-    nodes = [*model.nodes, *map(Node, holders)]
+    others = {index for index, node in enumerate(model.nodes) if node.inheritance is not Inheritance.PLAIN}
+    held, holders = with_holders(model, [index for index in sorted(splitting) if scales[index]], others)
+    nodes = held.nodes
     products: dict[_Factor, list[_Factor]] = {}
     for index, node in enumerate(model.nodes):
         if index in holders:
@@ -41,9 +40,7 @@ def with_plain_inheritance(model: Model) -> Model:
             products[holders[index], "scale"] = scales[index]
         elif node.inheritance is not Inheritance.PLAIN:
             products[index, "scale"] = scales[index]
-        if node.parent in holders and node.inheritance is Inheritance.PLAIN:
-            nodes[index] = replace(node, parent=holders[node.parent])
-        elif node.parent in holders:
+        if node.parent in holders and index in others:
             products[index, "translation"] = [(index, "translation"), *scales[node.parent]]
     for (index, channel), factors in products.items():
         rest = tuple(_at_rest(model.nodes, factors))
@@ -51,15 +48,31 @@ def with_plain_inheritance(model: Model) -> Model:
             nodes[index] = replace(nodes[index], scale=rest)
         else:
             nodes[index] = replace(nodes[index], translation=rest)
+    baker = Baker(len(products) * sum(clip.end - clip.start for clip in model.clips))
+    clips = [_multiplied(clip, model.nodes, products, baker) for clip in model.clips]
+    return replace(held, clips=clips)
+
+
+def with_holders(model: Model, splitting: list[int], outside: set[int]) -> tuple[Model, dict[int, int]]:
+    """The model with a holder of no scale yet under each node of `splitting`, and those holders by their node.
+
+    The node's bones move to the holder, and so do its children, but for those `outside`.
+    """
+    holders = {index: len(model.nodes) + number for number, index in enumerate(splitting)}
+    nodes = [
+        replace(node, parent=holders[node.parent])
+        if node.parent in holders and index not in outside
+        else node
+        for index, node in enumerate(model.nodes)
+    ]
+    nodes += [Node(index, holds_scale=True) for index in holders]
 
     @cache
     def moved(bone: Bone) -> Bone:
         return replace(bone, node=holders.get(bone.node, bone.node))
 
     parts = [replace(p, bones=tuple(map(moved, p.bones)), anchor=moved(p.anchor)) for p in model.parts]
-    baker = Baker(len(products) * sum(clip.end - clip.start for clip in model.clips))
-    clips = [_multiplied(clip, model.nodes, products, baker) for clip in model.clips]
-    return replace(model, nodes=nodes, parts=parts, clips=clips)
+    return replace(model, nodes=nodes, parts=parts), holders
 
 
 def _scaled_nodes(model: Model) -> tuple[set[int], bool]:
@@ -103,6 +116,4 @@ def _product(still: Doubles, tracks: list[Track]) -> Curve:
     def evaluate(times: Doubles) -> Doubles:
         return still * np.prod([sample_track(track, times) for track in tracks], axis=0)
 
-    keys = np.concatenate([track.times for track in tracks], dtype=np.float64)
-    jumps = np.concatenate([[], *(track.times for track in tracks if track.interpolation == "STEP")])
-    return Curve(evaluate, keys, jumps)
+    return curve_of(evaluate, tracks)

@@ -11,7 +11,7 @@ from skin_rigs.errors import ModelError, listed
 from skin_rigs.formats import iqm
 from skin_rigs.formats.assimp.reader import read_with_assimp
 from skin_rigs.formats.choice import MeshChoice
-from skin_rigs.formats.clip_files import add_clips_from
+from skin_rigs.formats.clip_files.adding import with_clips_from
 from skin_rigs.formats.fbx import reader as fbx
 from skin_rigs.formats.files import DIGEST_LETTERS, Files
 from skin_rigs.formats.gltf.reader import read_gltf
@@ -29,17 +29,19 @@ def load_model(path: str | Path, clips: Sequence[Path] = (), choice: MeshChoice 
     with _naming(path):
         model = _read(files, choice)
         _check_has_skin(model, files.path)
+        model = with_plain_inheritance(model)
     digest, bytes_read = files.digest, files.bytes_read
     if any((mesh.omission is None) != mesh.is_skinned for mesh in model.meshes):
         digest = _mixed(digest, "".join("01"[mesh.omission is None] for mesh in model.meshes))
     for clip_path in clips:
         clip_files = Files(clip_path, bytes_read)
         with _naming(clip_path):
-            add_clips_from(_read(clip_files, _AS_SHOWN), Path(_as_unicode(clip_path.name)), model)
+            source = with_plain_inheritance(_read(clip_files, _AS_SHOWN))
+            model = with_clips_from(source, Path(_as_unicode(clip_path.name)), model)
         digest = _mixed(digest, clip_files.digest)
         bytes_read = clip_files.bytes_read
     with _naming(path):
-        return repaired(with_plain_inheritance(model), _as_unicode(files.path.name), f"model-{digest}")
+        return repaired(model, _as_unicode(files.path.name), f"model-{digest}")
 
 
 def _mixed(digest: str, more: str) -> str:

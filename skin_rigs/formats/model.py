@@ -34,6 +34,7 @@ class Node:
     scale: tuple[float, float, float] = (1.0, 1.0, 1.0)
     name: str = ""
     inheritance: Inheritance = Inheritance.PLAIN
+    holds_scale: bool = False  # It has its parent's scale, for those children that inherit it plainly.
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,26 @@ class MeshPart:
     is_rigid: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class Expression:
+    """A VRM avatar's named blend of morph targets."""
+
+    binds: dict[int, float]  # Each target's weight, by its index in the model.
+    is_binary: bool
+    group: str  # blink, gaze, mouth or no text.
+    overrides: dict[str, str]  # The groups that it suppresses, each with "block" or "blend".
+
+
+@dataclass(frozen=True, eq=False)
+class Humanoid:
+    """What a VRM file says of its nodes, by VRM 1.0's names."""
+
+    is_animation: bool
+    bones: dict[str, int]
+    expressions: dict[str, Expression]  # An avatar's.
+    weights: dict[str, int]  # An animation's: the node that holds each expression's weight.
+
+
 @dataclass(eq=False)
 class Model:
     """Its morph tracks hold the file's own weights, and index `targets`."""
@@ -96,7 +117,9 @@ class Model:
     notes: list[str] = field(default_factory=list)
     clip_notes: list[str] = field(default_factory=list)  # These hold too where only its clips are used.
     metres_per_unit: float | None = None  # As the file declares it, if it does.
+    declares_axes: bool = True
     front_yaw: float = 0.0
+    humanoid: Humanoid | None = None
 
 
 def clip_of(name: str, tracks: Sequence[Track], morph_tracks: Sequence[MorphTrack] = ()) -> Clip:

@@ -7,7 +7,7 @@ from skin_rigs import ModelError, load
 from tests.rigs.expected import assert_plays, needs_assimp
 from tests.rigs.writing import MD5_ANIMATION, MD5_MESH, POSITIONS, TURNED, Gltf
 from tests.rigs.writing_collada import animation, collada
-from tests.rigs.writing_fbx import TRIANGLE, Z_UP, Fbx, one_bone
+from tests.rigs.writing_fbx import TRIANGLE, Z_UP, Fbx, one_bone, turned
 
 
 def named_quad(*names, has_mesh=True):
@@ -60,7 +60,7 @@ def test_bones_with_no_match_are_named(tmp_path, quad):
         {"sampler": 0, "target": {"node": 1, "path": "rotation"}}
     )
     hero = load(quad, [written(source, tmp_path / "run.glb")])
-    assert_plays(hero, "run", {1: TURNED})
+    assert_plays(hero, "run", {1: [*TURNED[:2], *turned(TURNED[2:], 90)]})
     assert [note.rpartition(": ")[2] for note in hero.notes if note.startswith("run.glb")] == [
         "pelvis.",
         "hips.",

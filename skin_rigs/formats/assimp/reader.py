@@ -80,6 +80,7 @@ def read_with_assimp(files: Files, content: bytes, choice: MeshChoice) -> Model:
     if stand_in:
         return replace(model, parts=[], meshes=[])
     if suffix == ".bvh":
+        model.declares_axes, model.joints = False, set(range(len(model.nodes)))
         model.nodes = [replace(node, name=node.name.replace(_SPACE.decode(), " ")) for node in model.nodes]
     add_textures(model, references, files)
     model.notes += [note for pattern, note in _LEFT_OUT.items() if re.search(pattern, content)]

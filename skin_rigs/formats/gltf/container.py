@@ -17,6 +17,10 @@ _READ = {
     "KHR_mesh_quantization",
     "KHR_animation_pointer",
     "KHR_node_visibility",
+    "VRM",
+    "VRMC_vrm",
+    "VRMC_vrm_animation",
+    "VRMC_node_constraint",  # It gets a note.
 }
 _LOOKS_ONLY = re.compile(r"(KHR|EXT|MSFT)_(materials|texture|lights|techniques)_.*|EXT_mesh_gpu_instancing")
 

@@ -1,6 +1,5 @@
 """A glTF file's default scene as a model."""
 
-import math
 from functools import cache, partial
 
 import numpy as np
@@ -15,6 +14,7 @@ from skin_rigs.formats.gltf.buffers import Buffers
 from skin_rigs.formats.gltf.container import parse
 from skin_rigs.formats.gltf.primitives import Primitives, Targets
 from skin_rigs.formats.gltf.schema import Document, Primitive, name_of, pick
+from skin_rigs.formats.gltf.vrm import add_vrm
 from skin_rigs.formats.model import MISSING_TEXTURE, Bone, Model, Node
 from skin_rigs.formats.skeleton import with_descendants
 from skin_rigs.rig import FileMesh, Omission
@@ -26,8 +26,6 @@ def read_gltf(files: Files, content: bytes, choice: MeshChoice) -> Model:
     accessors = Accessors(document, buffers)
     joints = {joint for skin in document.skins for joint in skin.joints}
     model = Model(nodes=_nodes(document), joints=joints, metres_per_unit=1.0)
-    if "VRM" in (document.extensions or ()):  # Avatars face -Z until VRM 1.0, whose extension is VRMC_vrm.
-        model.front_yaw = math.pi
     targets = Targets(document, model)
     found = _meshes(document, model.nodes)
     used = []
@@ -45,6 +43,7 @@ def read_gltf(files: Files, content: bytes, choice: MeshChoice) -> Model:
         )
     if primitives.lacks_textures:
         model.notes.append(MISSING_TEXTURE)
+    add_vrm(model, document, targets)
     add_clips(model, document, accessors, targets)
     return model
 

@@ -1,0 +1,134 @@
+"""Adding a file's clips to a model, with a note of all that finds no match."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from skin_rigs.errors import ModelError, listed
+from skin_rigs.formats.clip_files.matching import matched_nodes, matched_targets
+from skin_rigs.formats.clip_files.relation import relation_by_rests
+from skin_rigs.formats.clip_files.transfer import transferred
+from skin_rigs.formats.clip_files.tree import Tree, first_value
+from skin_rigs.formats.clip_files.vrm_animation import vrm_clips
+from skin_rigs.formats.inheritance import with_holders
+from skin_rigs.formats.model import Model, Target
+from skin_rigs.formats.skeleton import with_ancestors
+from skin_rigs.rig import Clip
+
+
+def with_clips_from(source: Model, path: Path, model: Model) -> Model:
+    """Both have plain inheritance."""
+    if not source.clips:
+        raise ModelError("it has no clips")
+    if source.humanoid and source.humanoid.is_animation:
+        clips, notes = vrm_clips(source, model)
+    elif path.suffix.lower() == ".vrma":
+        raise ModelError(
+            "a VRM Animation needs the extension VRMC_vrm_animation for its humanoid map, and it has none"
+        )
+    else:
+        model, clips, notes = _by_names(source, model)
+    taken = {clip.name for clip in model.clips}
+    for number, clip in enumerate(clips):
+        if len(clips) == 1:
+            clips[number] = replace(clip, name=path.stem)
+        elif not clip.name or clip.name in taken:
+            clips[number] = replace(clip, name=f"{path.stem}/{clip.name or number}")
+    notes = [f"{path.name}: {note}" for note in notes + source.clip_notes]
+    return replace(model, clips=model.clips + clips, clip_notes=model.clip_notes + notes)
+
+
+def _by_names(source: Model, model: Model) -> tuple[Model, list[Clip], list[str]]:
+    """The model with any nodes that the clips need, the clips for it, and notes."""
+    nodes, targets = matched_nodes(source, model), matched_targets(source.targets, model.targets)
+    theirs = Tree(_with_offsets_from_keys(source))
+    pairs = {own: node for node, own in nodes.items()}
+    model = _with_holders_of(theirs, model, pairs)
+    ours = Tree(model)
+    bones = {
+        _named(model, bone.node) for skin in {p.bones for p in model.parts if not p.is_rigid} for bone in skin
+    }
+    skeleton = with_ancestors(model.nodes, bones | {part.anchor.node for part in model.parts})
+    animated = list(
+        dict.fromkeys(_named(source, track.node) for clip in source.clips for track in clip.tracks)
+    )
+    weighted = list(dict.fromkeys(track.target for clip in source.clips for track in clip.morph_tracks))
+    followed = with_ancestors(source.nodes, {pairs[node] for node in skeleton & pairs.keys()})
+    strangers = [theirs.name(node) for node in animated if node not in nodes and node not in followed]
+    odd_targets = [_called(source.targets[target]) for target in weighted if target not in targets]
+    # Unrelated rigs often share the name of a node above them, such as Armature.
+    moves_bones = not followed.isdisjoint(animated) and not (strangers and bones.isdisjoint(pairs))
+    if not moves_bones and len(odd_targets) == len(weighted):
+        raise ModelError(
+            f"none of its bones matches one of the model's by name. It animates "
+            f"{listed(strangers + odd_targets) or 'no bone'}; "
+            f"the model's bones are {listed(map(ours.name, sorted(bones)))}"
+        )
+    unmatched = {
+        "These bones find no match in the model, and move only the matched ones beneath them": [
+            theirs.name(node) for node in animated if node not in nodes and node in followed
+        ],
+        "Left out the tracks of bones that find no match in the model": strangers,
+        "Left out the tracks of morph targets that find no match in the model": odd_targets,
+        "These bones of the model find no match in it, and keep their rest pose": [
+            ours.name(node) for node in sorted(bones - pairs.keys()) if animated
+        ],
+    }
+    notes = [f"{words}: {listed(names)}." for words, names in unmatched.items() if names]
+    clips = [
+        replace(
+            clip,
+            tracks=(),
+            morph_tracks=tuple(
+                replace(t, target=own) for t in clip.morph_tracks for own in targets.get(t.target, ())
+            ),
+        )
+        for clip in source.clips
+    ]
+    if moves_bones:
+        relation = relation_by_rests(theirs, ours, pairs)
+        tracks = transferred(theirs, ours, relation, source.clips)
+        clips = [replace(clip, tracks=own) for clip, own in zip(clips, tracks, strict=True)]
+        notes += relation.notes
+    return model, clips, notes
+
+
+def _with_offsets_from_keys(source: Model) -> Model:
+    """A file of animation may leave at zero the offsets that it keys, as MD5 and the root of a BVH do."""
+    nodes = list(source.nodes)
+    keyed = Counter(t.node for clip in source.clips for t in clip.tracks if t.channel == "translation")
+    for track in (
+        track
+        for track in source.clips[0].tracks
+        if track.channel == "translation" and keyed[track.node] == len(source.clips)
+    ):
+        node = nodes[track.node]
+        if node.matrix is not None and not node.matrix[:, 3].any():
+            nodes[track.node] = replace(
+                node, matrix=np.column_stack([node.matrix[:, :3], first_value(track)])
+            )
+        elif node.matrix is None and not any(node.translation):
+            nodes[track.node] = replace(node, translation=tuple(first_value(track)))
+    return replace(source, nodes=nodes)
+
+
+def _with_holders_of(theirs: Tree, model: Model, pairs: dict[int, int]) -> Model:
+    """The model with a holder wherever the clip file keeps a bone's scale from some of its children."""
+    held = {node.parent for node in model.nodes if node.holds_scale}
+    splitting = [node for node, partner in pairs.items() if partner in theirs.holders and node not in held]
+    if not splitting:
+        return model
+    outside = {
+        n for n, partner in pairs.items() if theirs.parents[partner] == pairs.get(model.nodes[n].parent)
+    }
+    return with_holders(model, splitting, outside)[0]
+
+
+def _named(model: Model, node: int) -> int:
+    return model.nodes[node].parent if model.nodes[node].holds_scale else node
+
+
+def _called(target: Target) -> str:
+    return target.name or f"target {target.number} of {target.node_name or 'an unnamed node'}"

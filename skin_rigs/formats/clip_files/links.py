@@ -1,0 +1,85 @@
+"""The bones that two rigs share, and the offsets between them, which are all the evidence of how they relate."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from skin_kernels.arrays import Doubles
+from skin_rigs.formats.clip_files.tree import WORLD, Tree, varies
+from skin_rigs.formats.skeleton import with_ancestors
+
+_NO_LENGTH = 1e-4  # Of the rig's reach from the origin.
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """A child's offset in its parent's own axes, which no pose of the parent changes. Nodes are the model's."""
+
+    parent: int
+    child: int
+    theirs: Doubles
+    ours: Doubles
+    is_firm: bool  # It joins two joints, and no clip moves it.
+
+
+class SharedRig:
+    """The matched nodes, by their number in the model.
+
+    Helpers are those above the bones, such as an armature's node or a root at the origin. Each exporter gives
+    them other axes and units, so they are no evidence. Tops are the bones with no other bone above them.
+    """
+
+    def __init__(self, theirs: Tree, ours: Tree, pairs: dict[int, int]) -> None:
+        self.theirs, self.ours, self.pairs = theirs, ours, pairs
+        self.above: dict[int, int] = {}  # Each node's nearest matched ancestor.
+        for node in ours.order:
+            parent = ours.parents[node]
+            self.above[node] = parent if parent == WORLD or parent in pairs else self.above[parent]
+        self._moves = {(t.node, t.channel) for clip in theirs.model.clips for t in clip.tracks if varies(t)}
+        self._joints = ours.model.joints | {node for node in pairs if pairs[node] in theirs.model.joints}
+        self._skeleton = with_ancestors(ours.model.nodes, self._joints)
+        self._no_length = [_NO_LENGTH * np.abs(tree.world[:, :3, 3]).max() for tree in (theirs, ours)]
+        weighted = _weighted_nodes(ours)
+        self._divide(weighted)
+        if not self.links:  # A joint at the origin is then better evidence than none.
+            self._divide(weighted | ours.model.joints)
+
+    def _divide(self, certain: set[int]) -> None:
+        within = {WORLD: False}
+        for node in self.ours.order:
+            is_placed = node in self.pairs and node in self._skeleton and not self._is_at_origin(node)
+            within[node] = within[self.ours.parents[node]] or is_placed or self.ours.scaled(node) in certain
+        self.bones = [node for node in self.ours.order if node in self.pairs and within[node]]
+        self.helpers = [node for node in self.pairs if not within[node]]
+        self.tops = [node for node in self.bones if not within[self.above[node]]]
+        self.links = list(filter(None, (self._link(node) for node in self.bones if within[self.above[node]])))
+        self.links_of: dict[int, list[Link]] = defaultdict(list)
+        for link in self.links:
+            self.links_of[link.parent].append(link)
+
+    def _is_at_origin(self, node: int) -> bool:
+        places = self.theirs.world[self.pairs[node], :3, 3], self.ours.world[node, :3, 3]
+        return any(np.abs(place).max() <= least for place, least in zip(places, self._no_length, strict=True))
+
+    def _link(self, child: int) -> Link | None:
+        parent = self.above[child]
+        up, down = self.theirs.path(self.pairs[parent], self.pairs[child])
+        ends = (self.theirs, self.pairs[parent], self.pairs[child]), (self.ours, parent, child)
+        lengths = [np.abs(tree.world[a, :3, 3] - tree.world[b, :3, 3]).max() for tree, a, b in ends]
+        offsets = [tree.between(tree.scaled(a), b)[:3, 3] for tree, a, b in ends]
+        if up or not (np.greater(lengths, self._no_length).all() and np.any(offsets, axis=1).all()):
+            return None
+        turns = any((node, "rotation") in self._moves for node in down[:-1])
+        slides = any((node, "translation") in self._moves for node in down)
+        is_firm = parent in self._joints and child in self._skeleton and not (turns or slides)
+        return Link(parent, child, offsets[0], offsets[1], is_firm)
+
+
+def _weighted_nodes(tree: Tree) -> set[int]:
+    found: set[int] = set()
+    for part in tree.model.parts:
+        if not part.is_rigid:
+            used = np.isin(np.arange(len(part.bones)), part.joints[part.weights > 0])
+            found.update(part.bones[joint].node for joint in np.flatnonzero(used))
+    return found

@@ -1,0 +1,195 @@
+"""A clip's tracks for the model's nodes, by a `Relation`.
+
+A node's local transform is a constant, times the clip file's transforms on the path from its parent's partner
+to its own, times another constant. Where one node on that path moves, its keys are carried over as they are.
+Otherwise the product is baked.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from skin_kernels.arrays import Doubles
+from skin_rigs.errors import ModelError
+from skin_rigs.formats.baking import COLUMNS, Baker, curve_of, track_of
+from skin_rigs.formats.clip_files.relation import Relation
+from skin_rigs.formats.clip_files.tree import (
+    WORLD,
+    Keys,
+    Tree,
+    inverse,
+    keys_of,
+    matrices_of,
+    rows_of,
+    varies,
+)
+from skin_rigs.formats.model import check_finite
+from skin_rigs.formats.morphs import shifted
+from skin_rigs.formats.skeleton import with_ancestors
+from skin_rigs.rig import Channel, Clip, Track
+from skin_rigs.transforms import multiply
+
+_ROUNDING = 1e-6
+_SIMILAR = 1e-4  # How far from a scaled rotation a constant may be.
+_SHEAR = 2e-3
+
+
+@dataclass(frozen=True, eq=False)
+class _Constants:
+    """`before @ T R S @ after` for two scaled rotations, which is linear in each of T, R and S."""
+
+    maps: dict[Channel, Doubles]  # Each multiplies a row of values from the right.
+    offset: Doubles
+    turn: Doubles  # The rotation of `after`.
+
+    @classmethod
+    def of(cls, before: Doubles, after: Doubles) -> "_Constants | None":
+        linear = np.array([before, after])[:, :3, :3]
+        sizes = np.cbrt(np.linalg.det(linear))
+        turns = linear / sizes[:, None, None]
+        if not np.abs(turns @ turns.swapaxes(1, 2) - np.eye(3)).max() < _SIMILAR or after[:3, 3].any():
+            return None
+        first, last = rows_of(np.pad(turns, [(0, 0), (0, 1), (0, 1)]))[:, COLUMNS["rotation"]]
+        maps: dict[Channel, Doubles] = {
+            "translation": linear[0].T,
+            "rotation": multiply(multiply(first, np.eye(4)), last),
+            "scale": sizes.prod() * turns[1] ** 2,
+        }
+        return cls(maps, before[:3, 3], turns[1])
+
+    def shears(self, scales: Doubles) -> bool:
+        """Whether any of these scales stretches along an axis that the model's bone does not have."""
+        turned = self.turn.T * scales.reshape(-1, 1, 3) @ self.turn
+        return bool(np.abs(turned * (1 - np.eye(3))).max() > _SHEAR * np.abs(scales).max())
+
+    def track(self, track: Track) -> Track:
+        values = track.values @ self.maps[track.channel]
+        if track.channel == "translation":
+            values = shifted(track.interpolation, values, self.offset)
+        return replace(track, values=values)
+
+    def row(self, row: Doubles) -> Doubles:
+        mapped = np.concatenate([row[columns] @ self.maps[channel] for channel, columns in COLUMNS.items()])
+        mapped[COLUMNS["translation"]] += self.offset
+        return mapped
+
+
+class _Follower:
+    """One node of the model, which follows its partner."""
+
+    def __init__(self, theirs: Tree, ours: Tree, relation: Relation, node: int) -> None:
+        self._theirs, self._ours, self._node = theirs, ours, node
+        self._partner, self._is_proportioned = relation.pairs[node], node in relation.proportioned
+        above = ours.parents[node]
+        while above != WORLD and above not in relation.pairs:
+            above = ours.parents[above]
+        self._up, self._down = theirs.path(relation.pairs.get(above, WORLD), self._partner)
+        outer = relation.world if above == WORLD else inverse(relation.axes[above])
+        self._before, self._after = (
+            inverse(ours.between(above, ours.parents[node])) @ outer,
+            relation.axes[node],
+        )
+        self.path = self._up + self._down
+        self._at_rest = self._constants({})  # Most clips key nothing on the path but the partner.
+
+    def tracks(self, clip: Clip, keys: dict[int, Keys], baker: Baker) -> list[Track]:
+        others = [
+            track for node in self.path if node != self._partner for track in keys.get(node, {}).values()
+        ]
+        own = keys.get(self._partner, {}) if self._partner in self.path else {}
+        constants = None if any(map(varies, others)) else self._constants(keys) if others else self._at_rest
+        rest = self._theirs.rest[self._partner]
+        if (
+            constants
+            and own
+            and not constants.shears(own["scale"].values if "scale" in own else rest[COLUMNS["scale"]])
+        ):
+            row, tracks = constants.row(rest), {name: constants.track(track) for name, track in own.items()}
+        else:
+            row, tracks = self._baked(clip, keys, [*others, *own.values()], baker)
+        if self._is_proportioned and "translation" not in own:
+            tracks.pop("translation", None)
+            row[COLUMNS["translation"]] = self._ours.rest[self._node, COLUMNS["translation"]]
+        return self._with_unkeyed(clip, row, tracks)
+
+    def _constants(self, keys: dict[int, Keys]) -> _Constants | None:
+        if not self._down:
+            return None
+        still = self._theirs.along(self._up, self._down[:-1], keys, np.zeros(1))[0]
+        return _Constants.of(self._before @ still, self._after)
+
+    def _baked(
+        self, clip: Clip, keys: dict[int, Keys], given: list[Track], baker: Baker
+    ) -> tuple[Doubles, Keys]:
+        """The transform at the clip's start, and the tracks of what then changes."""
+
+        def evaluate(times: Doubles) -> Doubles:
+            matrices = self._before @ self._theirs.along(self._up, self._down, keys, times) @ self._after
+            check_finite("its bones' transforms", matrices)
+            rest = self._ours.local[self._node]
+            if (np.abs(matrices - rest) <= _ROUNDING * np.abs(rest[:3]).max(axis=0)).all():
+                return np.tile(self._ours.rest[self._node], (len(times), 1))
+            rows = rows_of(matrices)
+            if np.abs(matrices_of(rows) - matrices).max() > _SHEAR * np.abs(matrices[:, :3, :3]).max():
+                raise ModelError(
+                    f"its bone {self._ours.name(self._node)} cannot move in the model as it does in this file: it "
+                    "would have to shear, since it has other parents or axes there and a scale is not uniform"
+                )
+            return rows
+
+        if not (moving := list(filter(varies, given))):
+            return evaluate(np.array([clip.start]))[0], {}
+        times, rows = baker.baked(curve_of(evaluate, moving, is_transform=True))
+        changing = {name: rows[:, columns] for name, columns in COLUMNS.items()}
+        return rows[0].copy(), {
+            name: track_of(self._node, name, times, values)
+            for name, values in changing.items()
+            if not _is_near(values, values[0])
+        }
+
+    def _with_unkeyed(self, clip: Clip, row: Doubles, tracks: Keys) -> list[Track]:
+        """The tracks, and a single key for each other channel that differs from the model's rest."""
+        rest = self._ours.rest[self._node]
+        if self._keeps_scale(row[COLUMNS["scale"]]):
+            row[COLUMNS["scale"]] = rest[COLUMNS["scale"]]
+        if row[COLUMNS["rotation"]] @ rest[COLUMNS["rotation"]] < 0:
+            row[COLUMNS["rotation"]] *= -1
+        unkeyed = [name for name in COLUMNS if name not in tracks]
+        differing = [name for name in unkeyed if not _is_near(row[COLUMNS[name]], rest[COLUMNS[name]])]
+        if self._ours.model.nodes[self._node].matrix is not None and (tracks or differing):
+            differing = unkeyed  # The skeleton may split a matrix in another way.
+        still = [
+            Track(self._node, name, "STEP", np.array([clip.start]), row[None, COLUMNS[name]])
+            for name in differing
+        ]
+        return [replace(track, node=self._node) for track in tracks.values()] + still
+
+    def _keeps_scale(self, scale: Doubles) -> bool:
+        """Whether the clip file has no scale to speak of here, so that the model's own stays, even or not."""
+        own = self._ours.rest[self._node, COLUMNS["scale"]]
+        if own.prod() * scale.prod() < 0 and not _is_near(self._after[:3, :3], self._after[0, 0] * np.eye(3)):
+            return False  # The relation mirrors this bone's axes.
+        is_bare = self._is_proportioned and _is_near(scale, np.ones(3))
+        is_bare &= _is_near(self._theirs.rest[self._partner, COLUMNS["scale"]], scale)
+        return (is_bare and self._node not in self._ours.holders) or _is_near(
+            scale, np.abs(np.cbrt(own.prod()))
+        )
+
+
+def transferred(theirs: Tree, ours: Tree, relation: Relation, clips: list[Clip]) -> list[tuple[Track, ...]]:
+    """Each clip's tracks, for the model's nodes."""
+    bones = {bone.node for skin in {(*part.bones, part.anchor) for part in ours.model.parts} for bone in skin}
+    needed = with_ancestors(ours.model.nodes, bones)
+    followers = [_Follower(theirs, ours, relation, node) for node in relation.pairs if node in needed]
+    indirect = sum(len(follower.path) > 1 for follower in followers)
+    baker = Baker(indirect * sum(clip.end - clip.start for clip in clips))
+    found = []
+    for clip in clips:
+        keys = keys_of(clip)
+        # A clip of morph weights alone says nothing of the bones.
+        found.append(tuple(t for follower in followers if keys for t in follower.tracks(clip, keys, baker)))
+    return found
+
+
+def _is_near(values: Doubles, wanted: Doubles) -> bool:
+    return bool(np.abs(values - wanted).max() <= _ROUNDING * np.abs(wanted).max() + 1e-12)
