@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from skin_kernels import Mesh
 from skin_kernels.arrays import Doubles, Floats, real_array
+from skin_kernels.features import parse_features
 from skin_rigs import hierarchy
 from skin_rigs.errors import ModelError
 from skin_rigs.rig import Clip, Rig, Skeleton
@@ -74,13 +75,21 @@ class Character:
         return morph_weights(self.rig, self._clip(clip), _seconds(times))
 
     def skin(
-        self, clip: ClipChoice, times: ArrayLike, kernel: str = "simd", *, out: Sequence[Floats] | None = None
-    ) -> tuple[Floats, Floats]:
+        self,
+        clip: ClipChoice,
+        times: ArrayLike,
+        kernel: str = "simd",
+        *,
+        features: str | Iterable[str] = (),
+        out: Sequence[Floats] | None = None,
+    ) -> tuple[Floats, ...]:
         """Positions and normals with the clip's morphs, each (len(times), V, 3), the caller's to keep.
 
-        `out` is a pair of such arrays to fill.
+        `features` are those of `skin_kernels.create`; with tangents, those come third, (len(times), V, 4).
+        `out` holds such arrays to fill.
         """
-        return skin_frames(kernel, self.mesh, self.pose(clip, times), self.morph_weights(clip, times), out)
+        palettes, weights = self.pose(clip, times), self.morph_weights(clip, times)
+        return skin_frames(kernel, self.mesh, palettes, weights, parse_features(features), out)
 
     def _clip(self, wanted: ClipChoice) -> Clip | None:
         if wanted is None or isinstance(wanted, Clip):

@@ -1,13 +1,14 @@
 """Morphing and skinning many frames with any kernel, straight into the arrays that the caller keeps."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skin_kernels import CpuKernel, Mesh, create
 from skin_kernels.arrays import ALIGNMENT, Floats, aligned_copy, aligned_zeros
-from skin_kernels.features import Feature
+from skin_kernels.features import PLAIN, Feature, Features
 from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.registry import spec_of
@@ -18,57 +19,74 @@ _GPU_VERTICES_AT_A_TIME = 2**20  # Well within any device's largest buffer.
 
 
 def skin_frames(
-    name: str, mesh: Mesh, palettes: Floats, weights: Floats, out: Sequence[Floats] | None = None
-) -> tuple[Floats, Floats]:
-    """Positions and normals for each frame's palette and morph weights, both of them checked already."""
+    name: str,
+    mesh: Mesh,
+    palettes: Floats,
+    weights: Floats,
+    features: Features = PLAIN,
+    out: Sequence[Floats] | None = None,
+) -> tuple[Floats, ...]:
+    """Positions, normals and, with that feature, tangents for each frame's palette and morph weights.
+
+    Both of those have been checked. The weights play with or without the feature morphs.
+    """
     spec, frames = spec_of(name), len(palettes)
-    if out is None:
-        out = Outputs(Job.of(mesh, palettes.shape[1], frames)).arrays
-    positions, normals = _checked(out, (frames, mesh.vertices, 3))
+    features -= {Feature.MORPHS, Feature.MOTION}
+    as_floats = Job.of(mesh, palettes.shape[1], frames, features & {Feature.TANGENTS})
+    arrays = Outputs(as_floats).arrays if out is None else _checked(out, as_floats)
     morphs_itself = Feature.MORPHS in spec.features or not weights.any()
     batch = max(frames if spec.api is None else _GPU_VERTICES_AT_A_TIME // mesh.vertices, 1)
     if not morphs_itself:
         batch = 1
     for first in range(0, frames, batch):
         span = slice(first, first + batch)
-        own = positions[span], normals[span]
+        own = [array[span] for array in arrays]
         if morphs_itself:
-            _skin(name, mesh, palettes[span], weights[span] if weights[span].any() else None, own)
+            _skin(name, mesh, palettes[span], weights[span] if weights[span].any() else None, features, own)
         else:
-            _skin(name, morphed(mesh, weights[first]), palettes[span], None, own)
-    return positions, normals
+            _skin(name, morphed(mesh, weights[first]), palettes[span], None, features, own)
+    return arrays
 
 
 def _skin(
-    name: str, mesh: Mesh, palettes: Floats, weights: Floats | None, out: tuple[Floats, Floats]
+    name: str, mesh: Mesh, palettes: Floats, weights: Floats | None, features: Features, out: list[Floats]
 ) -> None:
     more = {} if weights is None else {"morph_weights": aligned_copy(weights)}
-    features = [Feature.MORPHS] if more else []
     if not _is_aligned(palettes):
         palettes = aligned_copy(palettes)
-    with create(name, mesh, palettes.shape[1], len(palettes), features=features) as kernel:
-        if isinstance(kernel, CpuKernel) and all(map(_is_aligned, out)):
-            kernel.skin_into(palettes, *out, **more)
+    asked = features | {Feature.MORPHS} if more else features
+    with create(name, mesh, palettes.shape[1], len(palettes), features=asked) as kernel:
+        # The other features change the form of the palettes or of the outputs.
+        if (
+            isinstance(kernel, CpuKernel)
+            and features <= {Feature.UNIT_NORMALS}
+            and all(map(_is_aligned, out))
+        ):
+            kernel.skin_into(palettes, out[0], out[1], **more)
         else:
             kernel.skin(palettes, **more)
-            kernel.read(out=out)
+            kernel.read(out=out[:2])
+            if Feature.TANGENTS in features:
+                out[2][...] = kernel.read_tangents()
 
 
 def _is_aligned(array: Floats) -> bool:
     return array.flags.c_contiguous and array.ctypes.data % ALIGNMENT == 0
 
 
-def _checked(out: Sequence[Floats], shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-    fitting = [
-        array
-        for array in out
-        if isinstance(array, np.ndarray)
+def _checked(out: Sequence[Floats], job: Job) -> tuple[Floats, ...]:
+    shapes = [(job.instances, job.vertices, output.components) for output in job.outputs]
+    fits = len(out) == len(shapes) and all(
+        isinstance(array, np.ndarray)
         and (array.shape, array.dtype) == (shape, np.float32)
         and array.flags.writeable
-    ]
-    if not len(fitting) == len(out) == 2 or np.shares_memory(out[0], out[1]):
-        raise ValueError(f"out must be two separate, writable float32 arrays of the shape {shape}")
-    return fitting[0], fitting[1]
+        for array, shape in zip(out, shapes, strict=True)
+    )
+    if not fits or any(np.shares_memory(a, b) for a, b in combinations(out, 2)):
+        raise ValueError(
+            f"out must be separate, writable float32 arrays of the shapes {', '.join(map(str, shapes))}"
+        )
+    return tuple(out)
 
 
 def morph_weights(rig: Rig, clip: Clip | None, times: ArrayLike) -> Floats:

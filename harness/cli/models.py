@@ -136,7 +136,7 @@ def _verified_skin(name: str, mesh: Mesh, pose: Pose) -> tuple[Floats, Floats]:
     job = Job.of(mesh, bones, 1, frozenset({Feature.MORPHS}) if mesh.morphs else PLAIN)
     outputs, given = Outputs(job).mark_unwritten(), pose.copy()
     try:
-        positions, normals = skin_frames(name, mesh, given.palettes, given.morph_weights, outputs.arrays)
+        positions, normals = skin_frames(name, mesh, given.palettes, given.morph_weights, out=outputs.arrays)
     except ValueError as error:  # A library that is missing, or lacks a symbol.
         raise InputError(str(error)) from error
     if stray := describe_stray_store(outputs):

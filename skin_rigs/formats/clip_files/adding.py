@@ -10,7 +10,7 @@ from skin_rigs.errors import ModelError, listed
 from skin_rigs.formats.clip_files.matching import matched_nodes, matched_targets
 from skin_rigs.formats.clip_files.relation import relation_by_rests
 from skin_rigs.formats.clip_files.transfer import transferred
-from skin_rigs.formats.clip_files.tree import Tree, first_value
+from skin_rigs.formats.clip_files.tree import Tree, key_values
 from skin_rigs.formats.clip_files.vrm_animation import vrm_clips
 from skin_rigs.formats.inheritance import with_holders
 from skin_rigs.formats.model import Model, Target
@@ -107,10 +107,10 @@ def _with_offsets_from_keys(source: Model) -> Model:
         node = nodes[track.node]
         if node.matrix is not None and not node.matrix[:, 3].any():
             nodes[track.node] = replace(
-                node, matrix=np.column_stack([node.matrix[:, :3], first_value(track)])
+                node, matrix=np.column_stack([node.matrix[:, :3], key_values(track)[0]])
             )
         elif node.matrix is None and not any(node.translation):
-            nodes[track.node] = replace(node, translation=tuple(first_value(track)))
+            nodes[track.node] = replace(node, translation=tuple(key_values(track)[0]))
     return replace(source, nodes=nodes)
 
 

@@ -13,7 +13,7 @@ from skin_kernels.arrays import Doubles
 from skin_rigs.errors import ModelError, listed
 from skin_rigs.formats.baking import COLUMNS
 from skin_rigs.formats.clip_files.links import Link, SharedRig
-from skin_rigs.formats.clip_files.tree import axes_of, first_value, yaw
+from skin_rigs.formats.clip_files.tree import axes_of, key_values, yaw
 from skin_rigs.formats.skeleton import with_descendants
 from skin_rigs.transforms import normalised
 
@@ -64,6 +64,9 @@ class _Poses:
         fits = (self._errors < _PROPORTIONS) & (np.radians(self._errors) * self._shares < _STRAY)
         return [link.parent for link, is_near in zip(self._links, fits, strict=True) if not is_near]
 
+    def shows_same_axes(self) -> bool:
+        return self.is_exact and max(map(_degrees_of, self.turns.values())) < _EXACT
+
     def shows_other_axes(self) -> bool:
         """Whether the poses agree in a way that bones with the same axes could not explain."""
         rig = self._rig
@@ -99,8 +102,11 @@ def bone_turns(rig: SharedRig, up: Doubles) -> dict[int, Doubles]:
     firm = [link for link in rig.links if link.is_firm]
     unlike = [bone for bone, links in rig.links_of.items() if _own_turn(links) > _PROPORTIONS]
     if not unlike:
-        each = (poses for links in (rig.links, firm) if links for poses in _poses(rig, links, up))
-        return next((poses.turns for poses in each if poses.shows_other_axes()), {})
+        each = [list(_poses(rig, links, up)) for links in (rig.links, firm) if links]
+        if not each or any(poses.shows_same_axes() for poses in each[0]):
+            return {}
+        # Only the most trusted poses may overrule offsets that agree.
+        return next((poses.turns for poses, *_ in each if poses.shows_other_axes()), {})
     tried = sorted(_poses(rig, firm, up), key=lambda poses: (not poses.is_exact, len(poses.strays())))
     for poses in tried:
         if poses.is_exact or (poses.is_rest and not poses.strays()):
@@ -110,7 +116,7 @@ def bone_turns(rig: SharedRig, up: Doubles) -> dict[int, Doubles]:
             f"the two files rest in different poses, at {listed(map(rig.ours.name, dict.fromkeys(strays)))}"
         )
     else:
-        reason = "its nodes hold its first frame, which is not quite the model's rest pose"
+        reason = "its nodes hold one of its frames, which is not quite the model's rest pose"
     raise ModelError(
         f"its bones {listed(map(rig.ours.name, unlike))} have other axes than the model's, and nothing tells how "
         f"they relate: {reason}. Export both from one rig, or retarget the clip in an animation tool"
@@ -137,11 +143,12 @@ def _poses(rig: SharedRig, links: list[Link], up: Doubles) -> Iterator[_Poses]:
 
 
 def _has_rest_pose(rig: SharedRig) -> bool:
-    """Whether the clip file's nodes hold something else than its first frame."""
+    """Whether the clip file's nodes hold something else than the first or the last frame of its first clip."""
     tracks = [track for track in rig.theirs.model.clips[0].tracks if track.channel == "rotation"]
     rests = rig.theirs.rest[[track.node for track in tracks], COLUMNS["rotation"]]
-    half_turns = degrees_between(rests, np.reshape([first_value(track) for track in tracks], (-1, 4)))
-    return bool((np.minimum(half_turns, 180 - half_turns) > _EXACT).any())
+    ends = np.reshape([key_values(track)[[0, -1]] for track in tracks], (-1, 2, 4))
+    half_turns = degrees_between(rests[:, None], ends)
+    return bool((np.minimum(half_turns, 180 - half_turns) > _EXACT).any(axis=0).all())
 
 
 def _own_turn(links: list[Link]) -> float:

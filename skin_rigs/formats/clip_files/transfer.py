@@ -5,7 +5,7 @@ to its own, times another constant. Where one node on that path moves, its keys 
 Otherwise the product is baked.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -40,7 +40,7 @@ class _Constants:
 
     maps: dict[Channel, Doubles]  # Each multiplies a row of values from the right.
     offset: Doubles
-    turn: Doubles  # The rotation of `after`.
+    turn: Doubles | None  # The rotation of `after`, unless it only swaps axes.
 
     @classmethod
     def of(cls, before: Doubles, after: Doubles) -> "_Constants | None":
@@ -55,18 +55,20 @@ class _Constants:
             "rotation": multiply(multiply(first, np.eye(4)), last),
             "scale": sizes.prod() * turns[1] ** 2,
         }
-        return cls(maps, before[:3, 3], turns[1])
+        return cls(maps, before[:3, 3], None if np.allclose(turns[1], turns[1].round()) else turns[1])
 
     def shears(self, scales: Doubles) -> bool:
         """Whether any of these scales stretches along an axis that the model's bone does not have."""
+        if self.turn is None:
+            return False
         turned = self.turn.T * scales.reshape(-1, 1, 3) @ self.turn
         return bool(np.abs(turned * (1 - np.eye(3))).max() > _SHEAR * np.abs(scales).max())
 
-    def track(self, track: Track) -> Track:
+    def track(self, track: Track, node: int) -> Track:
         values = track.values @ self.maps[track.channel]
         if track.channel == "translation":
             values = shifted(track.interpolation, values, self.offset)
-        return replace(track, values=values)
+        return Track(node, track.channel, track.interpolation, track.times, values)
 
     def row(self, row: Doubles) -> Doubles:
         mapped = np.concatenate([row[columns] @ self.maps[channel] for channel, columns in COLUMNS.items()])
@@ -90,27 +92,32 @@ class _Follower:
             relation.axes[node],
         )
         self.path = self._up + self._down
-        self._at_rest = self._constants({})  # Most clips key nothing on the path but the partner.
+        # Most clips key nothing on the path but the partner.
+        self._usual = self._constants({})
+        self._usual_pose = self._usual and self._pose(self._usual.row(theirs.rest[self._partner]))
 
     def tracks(self, clip: Clip, keys: dict[int, Keys], baker: Baker) -> list[Track]:
         others = [
             track for node in self.path if node != self._partner for track in keys.get(node, {}).values()
         ]
         own = keys.get(self._partner, {}) if self._partner in self.path else {}
-        constants = None if any(map(varies, others)) else self._constants(keys) if others else self._at_rest
+        constants = None if any(map(varies, others)) else self._constants(keys) if others else self._usual
         rest = self._theirs.rest[self._partner]
-        if (
-            constants
-            and own
-            and not constants.shears(own["scale"].values if "scale" in own else rest[COLUMNS["scale"]])
-        ):
-            row, tracks = constants.row(rest), {name: constants.track(track) for name, track in own.items()}
+        scales = own["scale"].values if "scale" in own else rest[COLUMNS["scale"]]
+        if constants and own and not constants.shears(scales):
+            tracks = {name: constants.track(track, self._node) for name, track in own.items()}
+            pose = self._pose(constants.row(rest)) if others else self._usual_pose or {}
         else:
             row, tracks = self._baked(clip, keys, [*others, *own.values()], baker)
-        if self._is_proportioned and "translation" not in own:
-            tracks.pop("translation", None)
-            row[COLUMNS["translation"]] = self._ours.rest[self._node, COLUMNS["translation"]]
-        return self._with_unkeyed(clip, row, tracks)
+            pose = self._pose(row, has_offset="translation" in own)
+            if self._is_proportioned and "translation" not in own:
+                tracks.pop("translation", None)
+        if self._ours.model.nodes[self._node].matrix is not None and (tracks or pose):
+            # The skeleton may split a matrix in another way, so all three channels are given.
+            pose = {name: self._ours.rest[self._node, columns] for name, columns in COLUMNS.items()} | pose
+        start = np.array([clip.start])
+        still = {name: Track(self._node, name, "STEP", start, value[None]) for name, value in pose.items()}
+        return list((still | tracks).values())
 
     def _constants(self, keys: dict[int, Keys]) -> _Constants | None:
         if not self._down:
@@ -141,28 +148,22 @@ class _Follower:
             return evaluate(np.array([clip.start]))[0], {}
         times, rows = baker.baked(curve_of(evaluate, moving, is_transform=True))
         changing = {name: rows[:, columns] for name, columns in COLUMNS.items()}
-        return rows[0].copy(), {
+        return rows[0], {
             name: track_of(self._node, name, times, values)
             for name, values in changing.items()
             if not _is_near(values, values[0])
         }
 
-    def _with_unkeyed(self, clip: Clip, row: Doubles, tracks: Keys) -> list[Track]:
-        """The tracks, and a single key for each other channel that differs from the model's rest."""
-        rest = self._ours.rest[self._node]
-        if self._keeps_scale(row[COLUMNS["scale"]]):
-            row[COLUMNS["scale"]] = rest[COLUMNS["scale"]]
-        if row[COLUMNS["rotation"]] @ rest[COLUMNS["rotation"]] < 0:
-            row[COLUMNS["rotation"]] *= -1
-        unkeyed = [name for name in COLUMNS if name not in tracks]
-        differing = [name for name in unkeyed if not _is_near(row[COLUMNS[name]], rest[COLUMNS[name]])]
-        if self._ours.model.nodes[self._node].matrix is not None and (tracks or differing):
-            differing = unkeyed  # The skeleton may split a matrix in another way.
-        still = [
-            Track(self._node, name, "STEP", np.array([clip.start]), row[None, COLUMNS[name]])
-            for name in differing
-        ]
-        return [replace(track, node=self._node) for track in tracks.values()] + still
+    def _pose(self, row: Doubles, *, has_offset: bool = False) -> dict[Channel, Doubles]:
+        """The channels of a local transform that are to differ from the model's rest."""
+        rest, pose = self._ours.rest[self._node], {name: row[columns] for name, columns in COLUMNS.items()}
+        if pose["rotation"] @ rest[COLUMNS["rotation"]] < 0:
+            pose["rotation"] = -pose["rotation"]
+        if self._is_proportioned and not has_offset:
+            del pose["translation"]
+        if self._keeps_scale(pose["scale"]):
+            del pose["scale"]
+        return {name: value for name, value in pose.items() if not _is_near(value, rest[COLUMNS[name]])}
 
     def _keeps_scale(self, scale: Doubles) -> bool:
         """Whether the clip file has no scale to speak of here, so that the model's own stays, even or not."""

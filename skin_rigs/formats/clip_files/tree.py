@@ -107,8 +107,8 @@ def keys_of(clip: Clip) -> dict[int, Keys]:
     return keys
 
 
-def first_value(track: Track) -> Doubles:
-    return track.values[0, 1] if track.interpolation == "CUBICSPLINE" else track.values[0]
+def key_values(track: Track) -> Doubles:
+    return track.values[:, 1] if track.interpolation == "CUBICSPLINE" else track.values
 
 
 def varies(track: Track) -> bool:

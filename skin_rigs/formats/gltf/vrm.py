@@ -35,7 +35,7 @@ class _Bone(Object):
 
 
 class _Bones(Object):
-    human_bones: dict[str, _Bone] | list[_Bone] = {}
+    human_bones: dict[str, _Bone] | list[_Bone] = field(default_factory=dict)
 
 
 class _Bind(Object):
@@ -47,7 +47,7 @@ class _Bind(Object):
 
 class _Expression(Object):
     node: int = -1  # In an animation.
-    morph_target_binds: list[_Bind] = []
+    morph_target_binds: list[_Bind] = field(default_factory=list)
     is_binary: bool = False
     override_blink: str = "none"
     override_look_at: str = "none"
@@ -55,19 +55,19 @@ class _Expression(Object):
 
 
 class _Expressions(Object):
-    preset: dict[str, _Expression] = {}
-    custom: dict[str, _Expression] = {}
+    preset: dict[str, _Expression] = field(default_factory=dict)
+    custom: dict[str, _Expression] = field(default_factory=dict)
 
 
 class _OldExpression(Object):
     name: str = ""
     preset_name: str = "unknown"
-    binds: list[_Bind] = []
+    binds: list[_Bind] = field(default_factory=list)
     is_binary: bool = False
 
 
 class _OldExpressions(Object):
-    blend_shape_groups: list[_OldExpression] = []
+    blend_shape_groups: list[_OldExpression] = field(default_factory=list)
 
 
 class _Extension(Object):
