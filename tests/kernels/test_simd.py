@@ -11,9 +11,8 @@ import pytest
 from skin_kernels import create
 from skin_kernels.cpu import isa
 from skin_kernels.cpu.simd import scheduling
-from skin_kernels.cpu.simd.layout import WINDOW, Method
+from skin_kernels.cpu.simd.layout import LANES, WINDOW, Method
 from skin_kernels.cpu.simd.scheduling import SPAN
-from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.cpu.simd.tasks import task_function
 from skin_kernels.features import Feature, joined, parse_features
 from tests.conftest import ROOT

@@ -16,7 +16,7 @@ from skin_kernels.accuracy import TOLERANCE
 from skin_kernels.cpu import team
 from skin_kernels.cpu.simd.scheduling import SPAN
 from tests.conftest import ROOT
-from tests.kernels.meshes import random_mesh, random_palettes
+from tests.kernels.meshes import dressed, random_mesh, random_palettes
 
 CROWD = 30
 START = "from tests.kernels.test_team import *; kernel = four_threads(); kernel.skin(random_palettes(19, CROWD))\n"
@@ -39,7 +39,9 @@ def thread_ids():
 
 
 def test_the_work_decides_how_many_threads():
-    assert create("simd-threads", random_mesh(100), 19, threads=4).choices_made().threads == 1
+    hero = dressed(random_mesh(30_000, layout="coherent"))
+    assert create("simd-threads", hero, 19, threads=4).choices_made().threads == 1
+    assert create("simd-threads", hero, 19, features="game", threads=4).choices_made().threads == 2
     with four_threads() as kernel:
         assert kernel.choices_made().threads == 4
 
@@ -89,7 +91,7 @@ def test_kernels_share_one_team(monkeypatch):
     monkeypatch.setattr(team, "_TEAMS", weakref.WeakSet())
     four_threads().close()
     before = thread_ids()
-    kernels = [create("simd-threads", random_mesh(SPAN), 19, team=count) for count in (2, 4, 3, 4)]
+    kernels = [create("simd-threads", random_mesh(2 * SPAN), 19, team=count) for count in (2, 4, 3, 4)]
     assert len(thread_ids() - before) == 3
     assert [kernel.choices_made().threads for kernel in kernels] == [2, 4, 3, 4]
 

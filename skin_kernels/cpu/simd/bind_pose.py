@@ -3,9 +3,8 @@
 from skin_kernels.cpu.jit.flow import choose
 from skin_kernels.cpu.jit.memory import Array
 from skin_kernels.cpu.jit.values import Value, where
-from skin_kernels.cpu.simd.layout import DIRECTION_BITS, BlockedMesh, Variant
+from skin_kernels.cpu.simd.layout import DIRECTION_BITS, LANES, BlockedMesh, Variant
 from skin_kernels.cpu.simd.rows import Rows, load_rows
-from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
 
 POSITIONS, NORMALS, TANGENTS = range(3)
@@ -13,7 +12,7 @@ _WORD_BITS = 32
 
 
 class BindPose:
-    """Rows are loaded only when they are asked for, since the blend needs most registers."""
+    """One block's bind pose. A row is loaded only when asked for, since the blend needs most registers."""
 
     def __init__(self, variant: Variant, layout: BlockedMesh, block: Value) -> None:
         self._variant = variant
@@ -21,11 +20,11 @@ class BindPose:
         self._morphed: tuple[Value, Array] | None = None
 
     def replace_when(self, is_morphed: Value, rows: Array) -> None:
-        """`rows` then has the positions and the normals."""
+        """Take the positions and normals from `rows` if the block is morphed."""
         self._morphed = is_morphed, rows
 
     def xyz(self, output: int) -> Rows:
-        """A packed direction comes as its whole numbers."""
+        """An output's three rows. A packed direction comes as its whole numbers."""
         stored = self.stored + sum(self._variant.widths[:output]) * LANES
         is_packed = output != POSITIONS and self._variant.has(Feature.PACKED)
         if self._morphed is None or output == TANGENTS:

@@ -8,9 +8,16 @@ import numpy as np
 from skin_kernels.cpu.jit.flow import Sums, loop
 from skin_kernels.cpu.jit.memory import Array
 from skin_kernels.cpu.jit.values import Operand, Value, flip_signs, settled, shuffle, splat, where
-from skin_kernels.cpu.simd.layout import BONE_FLOATS, PADDED_BONE_FLOATS, BlockedMesh, Method, Variant
-from skin_kernels.cpu.simd.rows import QUADS, Rows, dot, gather_rows, transpose_quads
-from skin_kernels.cpu.simd.target import LANES
+from skin_kernels.cpu.simd.layout import (
+    BONE_FLOATS,
+    LANES,
+    PADDED_BONE_FLOATS,
+    QUADS,
+    BlockedMesh,
+    Method,
+    Variant,
+)
+from skin_kernels.cpu.simd.rows import Rows, dot, gather_rows, transpose_quads
 from skin_kernels.features import Feature
 from skin_kernels.packed import WEIGHT_STEPS
 

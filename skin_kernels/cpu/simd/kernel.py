@@ -16,7 +16,9 @@ from skin_kernels.cpu.simd.scheduling import Member, Pool
 from skin_kernels.cpu.team import MAX_THREADS
 from skin_kernels.kernel import Choices
 
-VERTICES_PER_THREAD = 60_000  # With less work than this each, waking a thread costs more than it saves.
+# When steps are a frame apart, waking a thread costs about as much as skinning half as many plain vertices.
+VERTICES_PER_THREAD = 30_000
+_FEATURE_COST = 0.35  # What a feature adds to a plain vertex's time, roughly.
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class ThreadedSimdKernel(SimdKernel):
 def pool_of(kernels: Sequence[SimdKernel]) -> Pool:
     """One pool for these kernels' steps, with their largest `team`, or else as many threads as their work merits."""
     counts = [kernel._thread_count for kernel in kernels]
-    vertices = sum(kernel.job.vertices * kernel.instances for kernel in kernels)
-    merited = min(max(count.most for count in counts), max(vertices // VERTICES_PER_THREAD, 1))
+    jobs = [kernel.job for kernel in kernels]
+    work = sum(job.vertices * job.instances * (1 + _FEATURE_COST * len(job.features)) for job in jobs)
+    merited = min(max(count.most for count in counts), max(int(work) // VERTICES_PER_THREAD, 1))
     return Pool([kernel._member for kernel in kernels], max(count.exact for count in counts) or merited)

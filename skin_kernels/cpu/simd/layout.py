@@ -1,6 +1,7 @@
 """A mesh as the vector code reads it, and what that code is specialised for.
 
-A block is LANES vertices, one in each lane. A row is one vector: a value for each vertex of a block.
+A block is LANES vertices, one in each lane. A row is one vector: a value for each vertex of a block. A quad is
+four neighbouring lanes.
 """
 
 from dataclasses import dataclass
@@ -9,11 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skin_kernels.cpu.simd.target import LANES
+from skin_kernels.cpu import isa
 from skin_kernels.features import Feature, Features
 from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, Job
 
-WINDOW = 2048  # Vertices sorted together. Their results wait in the cache to be put back in order.
+LANES = isa.lanes()
+QUADS = LANES // 4
+WINDOW = 4096  # Vertices sorted together. Their results wait in the cache to be put back in order.
 BONE_FLOATS = BONE_BYTES // FLOAT_BYTES
 PADDED_BONE_FLOATS = 16  # A cache line, so that no load of a whole matrix straddles two.
 MORPH_ROWS = 6  # A target's deltas of x, y, z, nx, ny, nz.
@@ -23,7 +26,8 @@ DIRECTION_BITS = 10  # Of a packed x, y or z.
 # Vertex v of a block is in lane 3v mod LANES, which is where its x lies in the output. Putting the results
 # in x, y, z order then takes two rotations and some blends, which cost far less than shuffles.
 LANE_OF_VERTEX = [3 * vertex % LANES for vertex in range(LANES)]
-VERTEX_IN_LANE = np.argsort(LANE_OF_VERTEX)
+# Sorted blocks are transposed into quads instead, which with these lanes leaves the vertices in order.
+SORTED_LANE_OF_VERTEX = [vertex % QUADS * 4 + vertex // QUADS for vertex in range(LANES)]
 
 
 class Method(StrEnum):
@@ -41,6 +45,9 @@ class Variant:
     widths: tuple[int, ...]  # The 32-bit words of a vertex in each output, and so the rows of its bind pose.
     slots: int  # Influences, for per-vertex only.
     masks: int  # Words that hold a bit for each morph target.
+    # These two go by the size of the whole step. Even asking costs a small mesh some per cent.
+    prefetches: bool = False
+    bypasses_cache: bool = False
 
     @classmethod
     def of(cls, job: Job, method: Method) -> "Variant":
@@ -53,8 +60,12 @@ class Variant:
 
     @property
     def weight_type(self) -> type:
-        """per-vertex broadcasts each weight straight from memory, which needs a float."""
+        """The type of stored weights. per-vertex broadcasts each straight from memory, which needs a float."""
         return np.uint8 if self.has(Feature.PACKED) and self.method is not Method.PER_VERTEX else np.float32
+
+    @property
+    def is_sorted(self) -> bool:
+        return self.method is Method.SORTED_BLOCKS
 
     @property
     def pads_palette(self) -> bool:
@@ -62,8 +73,9 @@ class Variant:
 
 
 class BlockedMesh(NamedTuple):
-    """Arrays, or in compiled code their addresses. The last block is filled up with copies of its last vertex.
+    """A mesh packed in blocks: arrays, or in compiled code their addresses.
 
+    The last block is filled up with copies of its last vertex.
     Blocks have a row of `weights` and one of `bones` for each bone that they use, block n from `starts[n]` on.
     With per-vertex each lane has a weight and a bone for each influence.
     """
@@ -73,12 +85,12 @@ class BlockedMesh(NamedTuple):
     bones: Any  # Offsets into a palette.
     starts: Any = None
     pivots: Any = None  # dual-quaternion: (blocks, LANES), each vertex's heaviest bone
-    places: Any = None  # sorted-blocks: where each vertex lies in its sorted window
+    places: Any = None  # sorted-blocks: the offset of each vertex's quad in its sorted window
     morphs: Any = None  # A struct of `Morphs`.
 
 
 class Morphs(NamedTuple):
-    """A bundle is one row with the moved vertices of neighbouring blocks. Bundle 0 is that of unmoved blocks."""
+    """Morph targets in bundles: rows with the moved vertices of neighbouring blocks. Unmoved blocks have bundle 0."""
 
     bundles: Any  # (blocks,)
     lanes: Any  # (blocks, LANES): each vertex's lane in its bundle, or LANES if no target moves it

@@ -16,16 +16,15 @@ from skin_kernels.cpu.jit.flow import Sums, Variable, loop, set_bits, when
 from skin_kernels.cpu.jit.memory import Array, fields
 from skin_kernels.cpu.jit.values import Value, count_ones, minimum, permute, splat, where
 from skin_kernels.cpu.simd.bind_pose import NORMALS, POSITIONS, BindPose
-from skin_kernels.cpu.simd.layout import MASK_BITS, MORPH_ROWS, Morphs, Scratch, Variant
+from skin_kernels.cpu.simd.layout import LANES, MASK_BITS, MORPH_ROWS, Morphs, Scratch, Variant
 from skin_kernels.cpu.simd.rows import load_rows, store_rows
-from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
 from skin_kernels.mesh import Mesh
 from skin_kernels.packed import DIRECTION_STEPS
 
 
 def pack_morphs(mesh: Mesh, blocks: Indices, variant: Variant) -> Morphs:
-    """`blocks` has the vertex in each lane of each block."""
+    """The mesh's morph targets in bundles. `blocks` has the vertex in each lane of each block."""
     is_moved = np.zeros(mesh.vertices, bool)
     for target in mesh.morphs:
         is_moved[target.vertices] = True
@@ -77,7 +76,7 @@ def find_targets_in_play(weights: Array, targets: Value, masks: int, scratch: Sc
 
 
 class Morpher:
-    """For a run of blocks of one instance."""
+    """The code that morphs a run of blocks of one instance."""
 
     def __init__(self, masks: int, morphs: Value, weights: Array, scratch: Scratch) -> None:
         self._masks, self._weights = masks, weights

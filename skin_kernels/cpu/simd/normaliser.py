@@ -13,9 +13,8 @@ from skin_kernels.cpu.jit.flow import loop, when
 from skin_kernels.cpu.jit.memory import Array
 from skin_kernels.cpu.jit.values import Value, maximum, sqrt
 from skin_kernels.cpu.simd.bind_pose import NORMALS, TANGENTS, BindPose
-from skin_kernels.cpu.simd.layout import DIRECTION_BITS, BlockedMesh, Variant
-from skin_kernels.cpu.simd.rows import Rows, dot, interleaved, load_rows, store_rows
-from skin_kernels.cpu.simd.target import LANES
+from skin_kernels.cpu.simd.layout import DIRECTION_BITS, LANES, BlockedMesh, Variant
+from skin_kernels.cpu.simd.rows import Rows, dot, load_rows, store_rows
 from skin_kernels.features import Feature
 from skin_kernels.packed import DIRECTION_STEPS
 
@@ -31,13 +30,13 @@ _W_BITS = -(1 << 3 * DIRECTION_BITS)
 
 @dataclass(frozen=True)
 class Normaliser:
-    """For a run of blocks from `first` on."""
+    """The code that normalises the directions of a run of blocks, from `first` on."""
 
     variant: Variant
     layout: BlockedMesh
     waiting: Array
     first: Value
-    store: Callable[[int, Value, Rows], None]  # Takes an output, a place in the run, and vectors.
+    store: Callable[[int, Value, Rows], None]  # Takes an output, a place in the run, and rows.
 
     def take(self, output: int, block: Value, xyz: Rows) -> None:
         store_rows(self._slot(output, block), [*xyz, maximum(dot(xyz, xyz), _SMALLEST_SQUARE)])
@@ -53,7 +52,7 @@ class Normaliser:
         last[3 * LANES] = sqrt(last.vector(3 * LANES, LANES))
         ready = block - _DELAY
         with when(ready > self.first - 1):
-            self.store(output, ready - self.first, interleaved(self._finished(output, ready)))
+            self.store(output, ready - self.first, self._finished(output, ready))
 
     def _finished(self, output: int, block: Value) -> Rows:
         *xyz, length = load_rows(self._slot(output, block), 4)

@@ -10,17 +10,19 @@ from numpy.typing import NDArray
 from skin_kernels.arrays import Floats, Indices, aligned_copy, aligned_zeros
 from skin_kernels.compiling import cached
 from skin_kernels.cpu.jit.memory import Struct
+from skin_kernels.cpu.simd.destinations import window_offsets
 from skin_kernels.cpu.simd.layout import (
     BONE_FLOATS,
+    LANE_OF_VERTEX,
+    LANES,
     PADDED_BONE_FLOATS,
-    VERTEX_IN_LANE,
+    SORTED_LANE_OF_VERTEX,
     WINDOW,
     BlockedMesh,
     Method,
     Variant,
 )
 from skin_kernels.cpu.simd.morphs import pack_morphs
-from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
 from skin_kernels.mesh import MAX_BONES, Mesh
 from skin_kernels.packed import WEIGHT_STEPS, pack_directions
@@ -29,7 +31,7 @@ from skin_kernels.packed import WEIGHT_STEPS, pack_directions
 _RESTORE_COST = 2.7
 _TRANSPOSE_COST = 3.0
 _SLOT_COST = 2.0 if LANES > 4 else 1.0  # With 4 lanes a slot takes as many multiply-adds as a bone does.
-_SAMPLED_WINDOWS = 32
+_SAMPLED_WINDOWS = 16
 
 
 def cheapest_method(mesh: Mesh) -> Method:
@@ -47,10 +49,12 @@ def cheapest_method(mesh: Mesh) -> Method:
 def pack(mesh: Mesh, variant: Variant) -> BlockedMesh:
     order = np.arange(mesh.vertices, dtype=np.uint32)
     arrays: dict[str, Any] = {}
-    if variant.method is Method.SORTED_BLOCKS:
+    if variant.is_sorted:
         order = _sorted_by_bones(mesh, order)
-        arrays["places"] = _places_in_windows(order)
-    blocks = _in_blocks(order)
+        arrays["places"] = _places_in_windows(order, variant)
+    blocks = _in_blocks(order).take(
+        np.argsort(SORTED_LANE_OF_VERTEX if variant.is_sorted else LANE_OF_VERTEX), axis=1
+    )
     arrays["binds"] = aligned_zeros((len(blocks), sum(variant.widths), LANES), np.uint32)
     for row, values in enumerate(_bind_columns(mesh, variant)):
         arrays["binds"][:, row] = values.view(np.uint32)[blocks]
@@ -69,9 +73,9 @@ def pack(mesh: Mesh, variant: Variant) -> BlockedMesh:
 
 
 def _in_blocks(order: NDArray[Any]) -> Indices:
-    """The vertex in each lane of each block."""
+    """The vertices of each block."""
     whole = np.pad(order.astype(np.uint32, copy=False), (0, -len(order) % LANES), "edge")
-    return whole.reshape(-1, LANES).take(VERTEX_IN_LANE, axis=1)
+    return whole.reshape(-1, LANES)
 
 
 def _bones_per_block(mesh: Mesh, order: NDArray[Any]) -> float:
@@ -89,12 +93,12 @@ def _sorted_by_bones(mesh: Mesh, order: NDArray[Any]) -> NDArray[Any]:
     return order
 
 
-def _places_in_windows(order: Indices) -> NDArray[np.uint16]:
+def _places_in_windows(order: Indices, variant: Variant) -> NDArray[np.uint16]:
     count = len(order)
     place = np.arange(count, dtype=np.uint32) % WINDOW
     place[count - count % LANES :] %= LANES  # A last part-block is a window by itself.
     places = np.zeros(count + -count % LANES, np.uint16)
-    places[order] = place
+    places[order] = window_offsets(place, variant.widths)
     return places
 
 
@@ -117,7 +121,7 @@ def _weights_by_bone(mesh: Mesh, blocks: Indices, variant: Variant) -> dict[str,
 
 @cached(njit)
 def _count_bones(joints: NDArray[np.uint16], weights: Floats, blocks: Indices) -> Indices:
-    """Those with any weight in each block, and at least one."""
+    """How many bones have any weight in each block, and at least one."""
     counts = np.empty(len(blocks), np.uint32)
     last_seen_in = np.zeros(MAX_BONES, np.uint32)
     for block in range(len(blocks)):

@@ -1,17 +1,12 @@
-"""Between vertices that lie one after another in memory, and rows with a vertex in each lane.
-
-A quad is four neighbouring lanes.
-"""
+"""Converting between vertices that lie one after another in memory, and rows with a vertex in each lane."""
 
 from collections.abc import Sequence
 
 from skin_kernels.cpu.jit.memory import Array
 from skin_kernels.cpu.jit.values import Operand, Value, settled, shuffle
-from skin_kernels.cpu.simd.layout import LANE_OF_VERTEX
-from skin_kernels.cpu.simd.target import LANES
+from skin_kernels.cpu.simd.layout import LANE_OF_VERTEX, LANES, QUADS
 
 Rows = Sequence[Value]
-QUADS = LANES // 4
 
 
 def load_rows(array: Array, count: int) -> list[Value]:
@@ -31,7 +26,7 @@ def dot(a: Rows, b: Rows, start: Value | None = None) -> Value:
 
 
 def gather_quads(array: Array, offsets: Sequence[Operand]) -> Value:
-    """Quad q is the four floats at `offsets[q]`."""
+    """A vector whose quad q is the four floats at `offsets[q]`."""
     return shuffle([array.vector(offset, 4) for offset in offsets], range(LANES))
 
 
@@ -51,12 +46,13 @@ def transpose_quads(vectors: Rows) -> list[Value]:
     """A 4x4 transpose in every quad."""
     a, b, c, d = vectors
     zipped = [
-        (_in_quads(a, b, pattern), _in_quads(c, d, pattern)) for pattern in ([0, 4, 1, 5], [2, 6, 3, 7])
+        (_shuffle_quads(a, b, pattern), _shuffle_quads(c, d, pattern))
+        for pattern in ([0, 4, 1, 5], [2, 6, 3, 7])
     ]
-    return [_in_quads(ab, cd, pattern) for ab, cd in zipped for pattern in ([0, 1, 4, 5], [2, 3, 6, 7])]
+    return [_shuffle_quads(ab, cd, pattern) for ab, cd in zipped for pattern in ([0, 1, 4, 5], [2, 3, 6, 7])]
 
 
-def _in_quads(a: Value, b: Value, pattern: Sequence[int]) -> Value:
+def _shuffle_quads(a: Value, b: Value, pattern: Sequence[int]) -> Value:
     """The same shuffle in every quad: 0 to 3 name the lanes of `a`, and 4 to 7 those of `b`."""
     return shuffle(
         [a, b], (4 * quad + lane % 4 + lane // 4 * LANES for quad in range(QUADS) for lane in pattern)
@@ -71,7 +67,7 @@ def interleaved(rows: Rows) -> list[Value]:
 
 
 def _interleaved_xyz(rows: Rows) -> list[Value]:
-    """After the rotations each lane of the output stays where it is, and comes from x, y and z in turn."""
+    """Three rows interleaved. After two rotations each lane stays where it is, and comes from x, y and z in turn."""
     turned = [
         settled(shuffle([row], ((lane - by) % LANES for lane in range(LANES)))) for by, row in enumerate(rows)
     ]
@@ -96,16 +92,31 @@ def _interleaved_xyzw(rows: Rows) -> list[Value]:
     return vectors
 
 
-def gather_vertices(array: Array, places: Rows, width: int) -> list[Value]:
-    """The block's vertices at `places`, each of `width` words, as they lie in an output."""
-    if width == 1:
-        return [shuffle([array.vector(place, 1) for place in places], range(LANES))]
-    offsets = [place * width for place in places]
-    quads = [settled(gather_quads(array, offsets[first : first + QUADS])) for first in range(0, LANES, QUADS)]
-    if width == 4:
-        return quads
-    # Leave out each quad's fourth lane. Each vector comes from two neighbours.
+def in_quads(rows: Rows) -> list[Value]:
+    """Three or four rows as a quad for each vertex. With three, a quad's last lane holds anything."""
+    if len(rows) == 4:
+        return transpose_quads(rows)
+    x, y, z = rows
+    low, high = (settled(_shuffle_quads(x, y, pattern)) for pattern in ([0, 4, 1, 5], [2, 6, 3, 7]))
+    pairs = (low, 0), (low, 2), (high, 0), (high, 2)
+    return [_shuffle_quads(xy, z, [at, at + 1, 4 + lane, 4 + lane]) for lane, (xy, at) in enumerate(pairs)]
+
+
+def without_fourth_lanes(vectors: Rows) -> list[Value]:
+    """Four vectors of quads as three vectors of x, y, z, as they lie in an output."""
+    vectors, kept = [settled(vector) for vector in vectors], 3 * QUADS
+    lane_of = [word // 3 * 4 + word % 3 for word in range(3 * LANES)]  # Among the four vectors' lanes.
+    if (
+        LANES == 8
+    ):  # AVX2 shuffles one vector at a time. Move each one's words to their lanes, and then blend.
+        vectors = [
+            settled(
+                shuffle([vector], (lane_of[(lane - kept * number) % LANES % kept] for lane in range(LANES)))
+            )
+            for number, vector in enumerate(vectors)
+        ]
+        lane_of = [word // kept * LANES + word % LANES for word in range(3 * LANES)]
     return [
-        shuffle(quads[third : third + 2], (i // 3 * 4 + i % 3 - start for i in range(start, start + LANES)))
+        shuffle(vectors[third : third + 2], (lane - start for lane in lane_of[start : start + LANES]))
         for third, start in enumerate(range(0, 3 * LANES, LANES))
     ]

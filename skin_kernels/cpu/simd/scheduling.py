@@ -1,7 +1,7 @@
 """The steps of one or many meshes as one pool of tasks, which any number of threads share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,11 +21,12 @@ from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList
 
-SPAN = 4 * WINDOW  # Every instance takes a span of vertices in turn while it is in the second-level cache.
+SPAN = 2 * WINDOW  # Every instance takes a span of vertices in turn while it is in the second-level cache.
 NEAR_BYTES = 2**21  # Larger meshes are in no core's own cache, so they are prefetched.
 # A step that touches more than this evicts its own output, which is therefore stored past the cache.
 CACHED_BYTES = 32 * 2**20
 _TASKS_PER_THREAD = 8  # Where there are vertices for that many. Threads then end at about the same time.
+_LEAST_SPAN = WINDOW // 2
 _WORD_BYTES = 8
 
 
@@ -120,18 +121,19 @@ class Pool:
 def _tasks(members: Sequence[Member], threads: int, bypasses_cache: bool) -> NDArray[np.int64]:
     """A row for each `Task`. All are of about one size, and a span's instances follow one another."""
     total = sum(member.job.vertices * member.job.instances for member in members)
-    even = total // (threads * _TASKS_PER_THREAD) // WINDOW * WINDOW
-    span = SPAN if threads == 1 else min(max(even, WINDOW), SPAN)
+    even = SPAN if threads == 1 else min(total // (threads * _TASKS_PER_THREAD), SPAN)
     is_far = sum(member.mesh_bytes for member in members) > NEAR_BYTES
     tasks = []
     for number, member in enumerate(members):
-        job = member.job
+        job, least = member.job, WINDOW if member.variant.is_sorted else _LEAST_SPAN
+        function = task_function(replace(member.variant, prefetches=is_far, bypasses_cache=bypasses_cache))
+        span = max(even // least, 1) * least
         for start in range(0, job.vertices, span):
             count = min(span, job.vertices - start)
             batch = job.instances if threads == 1 else span // count
             tasks += [
                 Task(
-                    function=task_function(member.variant),
+                    function=function,
                     member=number,
                     layout=member.layout.address,
                     vertices=job.vertices,
@@ -141,8 +143,6 @@ def _tasks(members: Sequence[Member], threads: int, bypasses_cache: bool) -> NDA
                     vertex_count=count,
                     first_instance=first,
                     end_instance=min(first + batch, job.instances),
-                    prefetches=is_far,
-                    bypasses_cache=bypasses_cache,
                 )
                 for first in range(0, job.instances, batch)
             ]

@@ -11,28 +11,30 @@ from skin_kernels.arrays import aligned_zeros
 from skin_kernels.cpu.jit.flow import loop, when
 from skin_kernels.cpu.jit.functions import compiled, subroutine
 from skin_kernels.cpu.jit.memory import Array, fields
-from skin_kernels.cpu.jit.values import Value, minimum, where
+from skin_kernels.cpu.jit.values import Value, minimum
 from skin_kernels.cpu.simd.blends import pad_palette
-from skin_kernels.cpu.simd.blocks import BlockSkinner, Destination
+from skin_kernels.cpu.simd.blocks import BlockSkinner
+from skin_kernels.cpu.simd.destinations import Direct, Window, window_words
 from skin_kernels.cpu.simd.layout import (
     BONE_FLOATS,
+    LANES,
     MORPH_ROWS,
     PADDED_BONE_FLOATS,
     WINDOW,
     BlockedMesh,
-    Method,
     Scratch,
     Variant,
 )
 from skin_kernels.cpu.simd.morphs import find_targets_in_play
 from skin_kernels.cpu.simd.normaliser import WAITING_FLOATS
-from skin_kernels.cpu.simd.target import LANES
 from skin_kernels.features import Feature
 from skin_kernels.job import FLOAT_BYTES, Job
 
+_THROUGH_THE_CACHE = 1  # As a misalignment, which rules out stores past the cache.
+
 
 class Task(NamedTuple):
-    """What stays the same in every step. `first_vertex` is a multiple of WINDOW."""
+    """A piece of work, the same in every step. It starts at a whole block, or if sorted at a whole window."""
 
     function: Any
     member: Any  # Its mesh's place in the pool.
@@ -44,8 +46,6 @@ class Task(NamedTuple):
     vertex_count: Any
     first_instance: Any
     end_instance: Any
-    prefetches: Any
-    bypasses_cache: Any
 
 
 class Arguments(NamedTuple):
@@ -62,11 +62,12 @@ def new_scratch(meshes: Sequence[tuple[Variant, Job]]) -> Scratch:
     """One thread's working memory, large enough for a task of any of these meshes."""
     rows = max(sum(variant.widths) for variant, _ in meshes)
     window = max(
-        min(job.vertices, WINDOW) * (variant.method is Method.SORTED_BLOCKS) for variant, job in meshes
+        min(job.vertices + LANES, WINDOW) * window_words(variant.widths) * variant.is_sorted
+        for variant, job in meshes
     )
     padded_bones = max(job.bones * variant.pads_palette for variant, job in meshes)
     return Scratch(
-        window=aligned_zeros((window + LANES + 1, rows)),  # A gather reads a little past the last vertex.
+        window=aligned_zeros((window,)),
         last_block=aligned_zeros((rows, LANES)),
         padded_palette=aligned_zeros((padded_bones, PADDED_BONE_FLOATS)),
         waiting=aligned_zeros((WAITING_FLOATS,)),
@@ -101,40 +102,36 @@ def _run_task(
         morph_weights = Array(all_morph_weights) + instance * task.targets
         if variant.has(Feature.MORPHS):
             find_targets_in_play(morph_weights, task.targets, variant.masks, scratch)
-        prefetches = where(instance.equals(0), task.prefetches, 0)  # Later instances find the span in cache.
         skin = partial(
-            skin_run, task.layout, scratch_address, palette.address, morph_weights.address, prefetches
+            skin_run, task.layout, scratch_address, palette.address, morph_weights.address, instance
         )
         first_vertex = instance * task.vertices + task.first_vertex
         outputs = [Array(own) + first_vertex * width for own, width in zip(addresses, widths, strict=False)]
         misalignment = reduce(or_, (output.address for output in outputs)) % (LANES * FLOAT_BYTES)
-        bypasses_cache = where(misalignment.equals(0), task.bypasses_cache, 0)
-        skin(first, first + whole, bypasses_cache, *(output.address for output in outputs))
+        skin(first, first + whole, misalignment, *(output.address for output in outputs))
         with when(left_over > 0):
-            spares = _outputs_in(scratch.last_block, widths, LANES)
-            skin(first + whole, first + whole + 1, 0, *(spare.address for spare in spares))
+            spares = [
+                Array(scratch.last_block) + sum(widths[:output]) * LANES for output in range(len(widths))
+            ]
+            skin(first + whole, first + whole + 1, _THROUGH_THE_CACHE, *(spare.address for spare in spares))
             for output, spare, width in zip(outputs, spares, widths, strict=True):
                 for word in loop(0, left_over * width):
                     output[whole * LANES * width + word] = spare[word]
 
 
 def _skin_run(variant: Variant, layout_address: Value, scratch_address: Value, *words: Value) -> None:
-    palette, morph_weights, prefetches, first, end, bypass, *addresses = words
+    palette, morph_weights, instance, first, end, misalignment, *addresses = words
     layout, scratch = fields(BlockedMesh, layout_address), fields(Scratch, scratch_address)
-    skinner = BlockSkinner(
-        variant, layout, scratch, Array(palette), Array(morph_weights), prefetches.differs(0)
-    )
+    skinner = BlockSkinner(variant, layout, scratch, Array(palette), Array(morph_weights), instance.equals(0))
     outputs = [Array(address) for address in addresses]
-    if variant.method is not Method.SORTED_BLOCKS:
-        skinner.skin(first, end, Destination(outputs, bypass.differs(0)))
+    bypasses_cache = misalignment.equals(0) if variant.bypasses_cache else None
+    if not variant.is_sorted:
+        skinner.skin(first, end, Direct(outputs, bypasses_cache))
         return
     for start in loop(first, end, WINDOW // LANES):
-        stop, done = minimum(start + WINDOW // LANES, end), (start - first) * LANES
-        window = _outputs_in(scratch.window, variant.widths, (stop - start) * LANES)
-        skinner.skin(start, stop, Destination(window))
+        blocks, done = minimum(end - start, WINDOW // LANES), (start - first) * LANES
+        window = Window(scratch.window, variant.widths, blocks)
+        skinner.skin(start, start + blocks, window)
         further = [output + done * width for output, width in zip(outputs, variant.widths, strict=True)]
-        skinner.restore_order(window, start, stop, Destination(further, bypass.differs(0)))
-
-
-def _outputs_in(address: Value, widths: Sequence[int], vertices: Value | int) -> list[Array]:
-    return [Array(address) + sum(widths[:output]) * vertices for output in range(len(widths))]
+        places = Array(layout.places, np.uint16) + start * LANES
+        window.restore_order(places, blocks, Direct(further, bypasses_cache))
