@@ -1,4 +1,4 @@
-"""The error by which every kernel is judged. docs/method.md gives the reasons."""
+"""The error by which every kernel is judged. docs/own-code.md gives the reasons."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -37,7 +37,7 @@ def real_array(name: str, values: ArrayLike) -> NDArray[Any]:
 
 
 def checked_count(name: str, value: Any, most: float = math.inf) -> int:
-    """`value` as an int from 1 to `most`."""
+    """`value` as an int from 1 to `most`, or a ValueError."""
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise ValueError(f"{name} must be a whole number, not {value!r}")
     count = operator.index(value)

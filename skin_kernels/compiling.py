@@ -5,7 +5,7 @@ from typing import Any
 
 
 def cached(decorator: Callable[..., Any], *signature: Any, **options: Any) -> Callable[[Any], Any]:
-    """`decorator` is numba's `njit` or `cfunc`. With a read-only install and home, each process compiles anew."""
+    """numba's `njit` or `cfunc`, with a cache. With a read-only install and home, each process compiles anew."""
 
     def decorate(function: Any) -> Any:
         try:

@@ -44,7 +44,7 @@ class MorphTarget(_ReadOnlyArrays):
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Mesh(_ReadOnlyArrays):
-    """Read-only, tightly packed, 64-byte aligned copies of the arrays given.
+    """A mesh in its bind pose. It keeps read-only, tightly packed, 64-byte aligned copies of the arrays given.
 
     The weights are used as given: they are neither sorted nor renormalised.
     """
@@ -111,7 +111,7 @@ class Mesh(_ReadOnlyArrays):
         return Mesh(**vars(self) | changes)
 
     def take(self, vertices: ArrayLike) -> "Mesh":
-        """Those vertices in that order, with their morphs, and with the triangles that lie wholly among them.
+        """A mesh of the given vertices in that order, with their morphs and the triangles wholly among them.
 
         A vertex may recur. Triangles then use its last copy.
         """

@@ -39,7 +39,7 @@ def skin_reference(
 def exact_inputs(
     mesh: Mesh, matrices: NDArray[Any], features: Iterable[str], morph_weights: NDArray[Any] | None
 ) -> tuple[Job, Pose]:
-    """The pose is not rounded to float32."""
+    """The job and the pose for some matrices, which are not rounded to float32."""
     palettes: Any = np.asarray(matrices, np.float64)
     job = Job.of(mesh, palettes.shape[1], len(palettes), parse_features(features))
     if job.has(Feature.DUAL_QUATERNION):
@@ -54,16 +54,16 @@ def reference_outputs(job: Job, mesh: Mesh, pose: Pose, dtype: Any = np.float64)
     shape = len(pose.palettes), mesh.vertices
     arrays = tuple(np.empty((*shape, output.components), dtype) for output in job.outputs)
     for where, outputs in reference_chunks(job, mesh, pose):
-        for number, (array, exact) in enumerate(zip(arrays, outputs, strict=True)):
-            values = unit(exact.values) if number and job.has(Feature.UNIT_NORMALS) else exact.values
-            array[where][..., :3] = np.moveaxis(values, 0, -1)
-    if job.has(Feature.TANGENTS) and mesh.tangents is not None:
-        arrays[2][..., 3] = mesh.tangents[:, 3]
+        for output, array, exact in zip(job.outputs, arrays, outputs, strict=True):
+            is_unit = output.is_direction and job.has(Feature.UNIT_NORMALS)
+            array[where][..., :3] = np.moveaxis(unit(exact.values) if is_unit else exact.values, 0, -1)
+            if output.name == "tangents" and mesh.tangents is not None:
+                array[where][..., 3] = mesh.tangents[where[1], 3]
     return arrays
 
 
 def unit(vectors: Doubles) -> Doubles:
-    """Along the first axis. A vector of no length stays zero."""
+    """Vectors at unit length, with x, y and z on the first axis. A vector of no length stays zero."""
     lengths = np.sqrt(np.square(vectors).sum(axis=0))
     return vectors / np.where(lengths > 0, lengths, 1)
 
@@ -71,37 +71,39 @@ def unit(vectors: Doubles) -> Doubles:
 def reference_chunks(job: Job, mesh: Mesh, pose: Pose) -> Iterator[tuple[tuple[slice, slice], list[Exact]]]:
     """The instances and the vertices of each chunk, with each of the job's outputs there."""
     blend = _dual_quaternion_blend if job.has(Feature.DUAL_QUATERNION) else _linear_blend
-    binds: list[Any] = [mesh.positions, mesh.normals, mesh.tangents][: len(job.outputs)]
-    deltas = [_deltas(mesh, name) for name in ("positions", "normals")] if job.targets else []
+    binds = {output.name: getattr(mesh, output.name) for output in job.outputs}
+    deltas = {name: _deltas(mesh, name) for name in ("positions", "normals") if job.targets}
     at_a_time = max(1, _CHUNK // max(min(mesh.vertices, _CHUNK), job.bones // 16))
     for start in range(0, mesh.vertices, _CHUNK):
         span = slice(start, start + _CHUNK)
         joints, weights = mesh.joints[span], mesh.weights[span].astype(np.float64)
-        own_deltas = [matrix[3 * start : 3 * (start + len(joints))] for matrix in deltas]
-        own_binds = [np.ascontiguousarray(bind[span, :3].T, np.float64)[:, None] for bind in binds]
+        own_deltas = {name: own[3 * start : 3 * (start + len(joints))] for name, own in deltas.items()}
+        own_binds = {
+            name: np.ascontiguousarray(own[span, :3].T, np.float64)[:, None] for name, own in binds.items()
+        }
         for first in range(0, len(pose.palettes), at_a_time):
             crowd = slice(first, first + at_a_time)
             matrices, magnitudes = blend(joints, weights, pose.palettes[crowd].astype(np.float64))
             outputs = []
-            for number, vectors in enumerate(own_binds):
-                sizes = np.abs(vectors)
-                if number < len(own_deltas):
-                    vectors = vectors + _morphed(own_deltas[number], pose.morph_weights[crowd])
-                    sizes = sizes + _morphed(abs(own_deltas[number]), np.abs(pose.morph_weights[crowd]))
-                terms = _applied(magnitudes, sizes, is_point=number == 0).max(axis=0)
-                outputs.append(Exact(_applied(matrices, vectors, is_point=number == 0), terms))
+            for name, vectors in own_binds.items():
+                sizes, is_point = np.abs(vectors), name == "positions"
+                if name in own_deltas:
+                    vectors = vectors + _morphed(own_deltas[name], pose.morph_weights[crowd])
+                    sizes = sizes + _morphed(abs(own_deltas[name]), np.abs(pose.morph_weights[crowd]))
+                terms = _applied(magnitudes, sizes, is_point=is_point).max(axis=0)
+                outputs.append(Exact(_applied(matrices, vectors, is_point=is_point), terms))
             yield (crowd, span), outputs
 
 
 def _applied(matrices: Doubles, vectors: Doubles, *, is_point: bool) -> Doubles:
-    """`matrices` is (3, 4, instances, vertices): with the vertices innermost, numpy is at its fastest."""
+    """Vectors moved by (3, 4, instances, vertices) matrices. numpy is fastest with the vertices innermost."""
     x, y, z = vectors
     moved = matrices[:, 0] * x + matrices[:, 1] * y + matrices[:, 2] * z
     return moved + matrices[:, 3] if is_point else moved
 
 
 def _weighted_sums(joints: NDArray[Any], weights: Doubles, palettes: Doubles) -> Doubles:
-    """(vertices x bones) by (bones x 12), for each instance."""
+    """Each vertex's weighted sum of bones, as a sparse (vertices x bones) by (bones x 12) product."""
     instances, bones = palettes.shape[:2]
     row_starts = np.arange(0, weights.size + 1, weights.shape[1])
     blend = csr_array((weights.ravel(), joints.ravel(), row_starts), shape=(len(weights), bones))
@@ -119,7 +121,7 @@ def _linear_blend(joints: NDArray[Any], weights: Doubles, palettes: Doubles) -> 
 def _dual_quaternion_blend(
     joints: NDArray[Any], weights: Doubles, palettes: Doubles
 ) -> tuple[Doubles, Doubles]:
-    """Likewise. The blended dual quaternion becomes a matrix, where kernels may apply it as it is."""
+    """Each vertex's blended dual quaternion as a matrix, and the sum of the absolute terms in each entry."""
     bones = palettes.transpose(2, 3, 0, 1)[..., joints]  # (3, 4, instances, vertices, influences)
     heaviest = weights.argmax(axis=1)
     pivot = bones[0][:, :, np.arange(len(joints)), heaviest]
@@ -160,7 +162,7 @@ def _dual_quaternion_blend(
 
 
 def _deltas(mesh: Mesh, name: str) -> Any:
-    """(3 V x targets), sparse."""
+    """All targets' deltas of positions or of normals, as a sparse (3 V x targets) matrix."""
     rows, columns, values = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0)]
     for number, target in enumerate(mesh.morphs):
         if (own := getattr(target, name)) is not None:

@@ -58,9 +58,18 @@ class _Trial:
             return self._skin_quirk_by_quirk()
         except Exception as failure:
             self._skin_quirk_by_quirk()
-            raise WrongResult(
-                f"wrong result in {_JOB}, though not at every try. Its failure: {reason_for(failure)}"
-            ) from failure
+            raise WrongResult(f"{self._blame(None, failure)} It does not fail at every try.") from failure
+
+    def _blame(self, quirk: Quirk | None, failure: Exception) -> str:
+        details = reason_for(failure).rstrip(".")
+        if quirk is None:
+            return f"{details}. That was in {_JOB}."
+        remedy = quirk.remedy
+        if quirk.importers_work and self._spec.way is Way.CPU:
+            remedy += (
+                f". If your engine's importer {quirk.importers_work}, do that in set-up, which is not timed"
+            )
+        return f"wrong result where {quirk.condition}. {remedy}. That was in {_JOB}: {details}."
 
     def _applies(self, quirk: Quirk) -> bool:
         match quirk:
@@ -73,6 +82,7 @@ class _Trial:
             case (
                 Quirk.NEGATIVE_MORPHS
                 | Quirk.LARGE_MORPHS
+                | Quirk.RESTING_MORPHS
                 | Quirk.UNSORTED_MORPHS
                 | Quirk.MORPH_WITHOUT_NORMALS
             ):
@@ -92,10 +102,7 @@ class _Trial:
             except KernelUnavailable:
                 continue
             except Exception as failure:
-                cause = f", once {quirk.condition}. {quirk.remedy}" if quirk else ""
-                raise WrongResult(
-                    f"wrong result in {_JOB}{cause}. Its failure: {reason_for(failure)}"
-                ) from failure
+                raise WrongResult(self._blame(quirk, failure)) from failure
             kept = tried
         return error
 
@@ -107,7 +114,7 @@ class _Trial:
             options["batch"] = "character" if Quirk.SEVERAL_DISPATCHES in quirks else "crowd"
         risks = " and ".join(quirk.condition for quirk in quirks if quirk in _MAY_CRASH)
         with (
-            doing(f"skinning {_JOB}" + (f", once {risks}" if risks else "")),
+            doing(f"skinning {_JOB}" + (f", where {risks}" if risks else "")),
             build(self._spec, mesh, job.bones, job.instances, job.features, options) as kernel,
         ):
             # Both steps' arrays live to the end, so that a kept pointer gives a wrong result and no crash.

@@ -18,9 +18,6 @@ MOST_VERTICES, _INSTANCES = 331, 3  # Primes, so no vector or work group divides
 _BONES_IN_USE, _RUN = 24, 40  # The second half of the vertices share their joints in runs, as real ones do.
 _REACH = 0.2  # Of vertices and translations, so that results stay within the range of any format.
 _AXES = np.vstack([np.eye(3), -np.eye(3)])
-_IN_SET_UP = (
-    "If your engine's importer rules that out, do the same in the kernel's set-up, which is not timed"
-)
 
 
 class Quirk(Enum):
@@ -34,17 +31,19 @@ class Quirk(Enum):
         "the outputs and the palettes lie at new addresses in the second step",
         "Keep no pointer from an earlier call",
     )
+    STILL_INSTANCE = "an instance has the pose of the step before", "Write every vertex in every step"
     SCALED_BONES = "bones scale as well as turn", "Apply each bone as it is given"
     FAR_ROTATIONS = (
         "a vertex's bones are turned far apart",
         "Take each dual quaternion's sign from its dot product with the heaviest bone's, and not from its w",
     )
-    UNSORTED_WEIGHTS = "a vertex's weights are not sorted, heaviest first", _IN_SET_UP
+    UNSORTED_WEIGHTS = "a vertex's weights are not sorted", "Take them in any order", "sorts the weights"
     ZERO_WEIGHTS = (
-        "a zero weight comes before other weights, so a loop cannot stop at the first zero",
-        _IN_SET_UP,
+        "a zero weight comes before others",
+        "Do not stop at the first zero weight",
+        "sorts the weights",
     )
-    REPEATED_JOINTS = "a vertex names one joint twice", _IN_SET_UP
+    REPEATED_JOINTS = "a vertex names one joint twice", "Add both weights", "merges them"
     AXIS_NORMALS = (
         "a normal lies exactly along an axis",
         "A component of 1 must not wrap round when it is packed",
@@ -55,7 +54,8 @@ class Quirk(Enum):
     )
     NEGATIVE_MORPHS = "a morph weight is negative", "Skip only the targets whose weight is zero"
     LARGE_MORPHS = "a morph weight is above 1", "Do not clamp the weights"
-    UNSORTED_MORPHS = "a morph target's vertices are not in ascending order", _IN_SET_UP
+    RESTING_MORPHS = "an instance's morph weights go back to zero", "Leave no deltas behind"
+    UNSORTED_MORPHS = "a morph target's vertices are not sorted", "Take them in any order", "sorts them"
     SEVERAL_DISPATCHES = (
         "each instance has a dispatch of its own",
         "Add `launch.first_pose` and `launch.first_output`, or in GLSL `firstInstance`",
@@ -66,8 +66,11 @@ class Quirk(Enum):
         "Guard against `normals` being NULL, or None in Python",
     )
 
-    def __init__(self, condition: str, remedy: str) -> None:
+    def __init__(self, condition: str, remedy: str, importers_work: str = "") -> None:
         self.condition, self.remedy = condition, remedy
+        self.importers_work = (
+            importers_work  # What an engine's importer does, so that its loop never meets this.
+        )
 
 
 def awkward_job(asked: Job, quirks: Collection[Quirk]) -> tuple[Job, Mesh, list[Pose]]:
@@ -79,6 +82,11 @@ def awkward_job(asked: Job, quirks: Collection[Quirk]) -> tuple[Job, Mesh, list[
         Pose.of(job, _matrices(job, quirks, random, step), _morph_weights(job, quirks, random))
         for step in range(2)
     ]
+    first, second = poses
+    if Quirk.RESTING_MORPHS in quirks:
+        second.morph_weights[1:2] = 0
+    if Quirk.STILL_INSTANCE in quirks:
+        second.palettes[2:], second.morph_weights[2:] = first.palettes[2:], first.morph_weights[2:]
     if job.has(Feature.DUAL_QUATERNION):
         for pose in poses:
             pose.palettes[:, 1::2, :2] *= -1  # The same bones, as timed poses have them.

@@ -20,7 +20,7 @@ _FLOATS = types.CPointer(types.float32)
 
 
 class MovingPoses:
-    """Steps take the workload's poses in turn, each after a nudge to one value of every instance's main bone.
+    """The workload's poses, which steps take in turn, each after a nudge to every instance's main bone.
 
     The kernel gets copies, so that the originals can tell whether it has changed them.
     """
@@ -41,7 +41,7 @@ class MovingPoses:
         self.nudges = np.zeros(len(self.given), np.float32)  # What was last added to each pose.
 
     def record_nudge(self, calls: CallList, turn: int) -> Pose:
-        """Start a step, and give its pose."""
+        """Record the nudge that starts a step, and give that step's pose."""
         number = turn % len(self.given)
         pose = self.given[number]
         originals = np.ascontiguousarray(self._originals[number].palettes[self._value])
@@ -54,14 +54,14 @@ class MovingPoses:
         return pose
 
     def expected(self, turn: int) -> Pose:
-        """What the latest step of that turn was given."""
+        """The pose that the latest step of a turn was given."""
         number = turn % len(self.given)
         pose = self._originals[number].copy()
         pose.palettes[self._value] += self.nudges[number]
         return pose
 
     def go_back_to(self, nudges: np.ndarray) -> None:
-        """Replays without the stage `pose` then repeat the poses that had those nudges."""
+        """Restore earlier nudges, so that replays without the stage `pose` repeat those poses."""
         self.nudges[:] = nudges
         for number, pose in enumerate(self.given):
             pose.palettes[self._value] = self._originals[number].palettes[self._value] + nudges[number]
@@ -79,7 +79,7 @@ class MovingPoses:
 
 @cached(cfunc, types.void(types.CPointer(types.float64), _FLOATS, _FLOATS, _FLOATS, types.int64, types.int64))
 def _nudge(sequence: Any, nudge: Any, originals: Any, values: Any, instances: int, stride: int) -> None:
-    """`sequence` holds a share from 0 to 1, which each call moves on, and the reach."""
+    """Add a new amount to one value of each instance. `sequence` holds a share that moves on, and the reach."""
     share = sequence[0] + _GOLDEN
     sequence[0] = share - 1 if share >= 1 else share
     nudge[0] = sequence[0] * sequence[1]

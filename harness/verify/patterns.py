@@ -202,7 +202,7 @@ def _morph_target(fault: Fault) -> str | None:
     ]
     for number in suspects[:_MOST_TARGETS_TRIED]:
         if fault.is_explained_by(morph_weights=np.where(np.arange(len(weights)) == number, 0, weights)):
-            which = {0: ", the first", len(weights) - 1: ", the last"}.get(number, "")
+            which = {0: ", the first", len(weights) - 1: ", the last"}.get(int(number), "")
             return f"morph target {number} is left out{which}"
     is_morphed = np.zeros(fault.mesh.vertices, bool)
     for target in fault.mesh.morphs:
@@ -214,7 +214,7 @@ def _first_zero_weight(fault: Fault) -> str | None:
     weights = fault.mesh.weights
     before_zero = weights * np.cumprod(weights != 0, axis=1)
     if (before_zero != weights).any() and fault.is_explained_by(fault.mesh.replace(weights=before_zero)):
-        return "it stops at the first zero weight; to rely on sorted weights, sort them in set-up, which is not timed"
+        return "it stops at the first zero weight; a CPU kernel may sort its weights in set-up, which is not timed"
     return None
 
 

@@ -78,7 +78,7 @@ C_FAULTS = {
     "first zero": (
         {C_INFLUENCES: "k < (v + 1) * mesh->influences && mesh->weights[k] != 0;"},
         "plain",
-        "cannot stop at the first zero.*set-up, which is not timed",
+        "Do not stop at the first zero.*importer sorts the weights, do that in set-up, which is not timed",
     ),
     "first palette": (
         {", palettes += mesh->bones * 12": ""},
@@ -93,6 +93,11 @@ C_FAULTS = {
         },
         "plain",
         "new addresses.*Keep no pointer",
+    ),
+    "stale deltas": (
+        {"if (job->targets) morph(character, morph_weights + instance * job->targets, 1);": ""},
+        "morphs",
+        "only vertices that morph targets move",
     ),
     "first target": ({"int32_t t = 0": "int32_t t = 1"}, "morphs", "target 0 is left out, the first"),
     "last target": ({"t < character->job->targets": "t + 1 < character->job->targets"}, "morphs", "the last"),
@@ -127,6 +132,11 @@ def test_a_crash_at_a_target_with_no_normals_is_named(build_library):
 
 
 SIGNS = 'np.einsum("vki,vi->vk", rotations, heaviest)'
+SKIP_IF_STILL = """
+            last, vars(self)[f"last{instance}"] = vars(self).get(f"last{instance}"), palette.tobytes()
+            if last == palette.tobytes():
+                continue
+            bind_positions, bind_normals = mesh.positions,"""
 PYTHON_FAULTS = {
     "sign from w": ({SIGNS: "rotations[..., 3]"}, "dual-quaternion", "not from its w.*signs from their w"),
     "sign from the first": ({"weights.argmax(axis=1)": "0"}, "dual-quaternion", "not sorted.*set-up"),
@@ -134,6 +144,11 @@ PYTHON_FAULTS = {
         {"if target.normals is not None": "if True"},
         "morphs",
         "has no normals.*raised TypeError",
+    ),
+    "skips a still instance": (
+        {"            bind_positions, bind_normals = mesh.positions,": SKIP_IF_STILL},
+        "plain",
+        "pose of the step before.*Write every vertex",
     ),
     "clamped weights": ({'"][instance]': '"][instance].clip(-1, 1)'}, "morphs", "above 1"),
     "no length": ({"where=lengths > 0": "where=True"}, "unit-normals", "has no length"),
