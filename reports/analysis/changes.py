@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from reports.analysis.quiet import SENSITIVITY, Quiet
+from reports.analysis.quiet import CONFIRMING_PROCESSES, SENSITIVITY, Quiet
 from reports.analysis.readings import Readings, TimedCase
 from reports.analysis.statistics import Ratio, mean_ratio, normal_bound
 from reports.results.params import Params
@@ -18,9 +18,7 @@ NEVER_QUIET = (
     1.15  # A run's quiet probe over another's, from which the first is said never to have got quiet.
 )
 _PROBE_NOISE = 1.08  # The quiet probes of two quiet runs differ by up to this.
-_CONFIRMING_PROCESSES = 3
 _NOTABLE_WIDENING = 1.005  # Less would not show in a printed interval.
-_USUAL_UPLOAD = "ring"
 
 Outcome = Literal["same", "slower", "faster", "inconclusive"]
 
@@ -82,7 +80,7 @@ def change_between(old: TimedCase, new: TimedCase, cases: int, *, level: bool) -
     Each end grows with every sample of `new`, so no outlier there can make it look better.
     """
     before, after = old.quiet, new.quiet
-    confirming = _CONFIRMING_PROCESSES + int(math.log(cases, 4))
+    confirming = CONFIRMING_PROCESSES + int(math.log(cases, 4))
     wander = math.exp(normal_bound(cases) * before.wander)
     low = after.seconds / before.confirmed_by(confirming) / wander
     high = after.confirmed_by(confirming) / before.seconds * wander
@@ -122,10 +120,7 @@ def paired(old: Readings, new: Readings) -> list[tuple[TimedCase, TimedCase]]:
 
 def spellings(reading: TimedCase) -> list[Params]:
     """The params under which another run may list this case, though it has no time there."""
-    found = [reading.params, reading.params_as_done]
-    if reading.upload == _USUAL_UPLOAD:
-        found.append(replace(reading.params, upload=None))
-    return found
+    return [reading.params, reading.params_as_done, replace(reading.params, upload=None)]
 
 
 def _probe_ratio(old: Quiet, new: Quiet) -> float:

@@ -49,7 +49,7 @@ def compare(old: Results, new: Results) -> Comparison:
     for reading in (reading for reading in before.all if reading not in matched):
         if found := [untimed[params] for params in spellings(reading) if params in untimed]:
             lost.append(Loss(reading, found[0]))
-        else:
+        elif not reading.is_mix:  # A run has a mix only where its groups' best ways differ.
             only_old.append(reading.params)
     if not pairs and not lost:
         _check_comparable(before.run, after.run)

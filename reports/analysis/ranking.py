@@ -83,9 +83,13 @@ def winners(readings: Sequence[TimedCase]) -> list[TimedCase]:
     if any(reading.beats_floor for reading in readings):
         return []
     racing = [reading for reading in readings if reading.can_win]
-    plainest = {one.code: one for one in sorted(racing, key=lambda one: -len(one.params.variant))}
-    leaders = list(dict.fromkeys(plainest[reading.code] for reading in _unbeaten(racing, "wall")))
+    leaders = list(dict.fromkeys(plainest(reading, racing) for reading in _unbeaten(racing, "wall")))
     return [reading for reading in leaders if not reading.is_naive] or leaders
+
+
+def plainest(reading: TimedCase, rivals: Sequence[TimedCase]) -> TimedCase:
+    """Of the cases in a job that ran this one's code, the one with the shortest name."""
+    return min((one for one in rivals if one.code == reading.code), key=lambda one: len(one.params.variant))
 
 
 def best_by_way(readings: Sequence[TimedCase]) -> dict[Way, TimedCase]:

@@ -56,7 +56,9 @@ def files_to_take(cases: Iterable[TimedCase]) -> str:
     features = {name for case in on_cpu for name in case.params.features.split("+")}
     lacking = [name for name in _BEYOND_THE_HEADER if name in features]
     caveat = f" The header does the linear blend, without {listed(lacking)}." if lacking else ""
-    return f"Code to take away: {listed(files)}.{caveat}"
+    methods = dict.fromkeys(case.case.extra_info.method for case in ours if case.way != "cpu")
+    timed_as = f", as timed with {listed(named)}" if (named := list(filter(None, methods))) else ""
+    return f"Code to take away: {listed(files)}{timed_as}.{caveat}"
 
 
 def _within_one_way(best: TimedCase, readings: list[TimedCase]) -> str:

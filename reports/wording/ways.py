@@ -1,6 +1,6 @@
 """The verdict's table: the three ways of skinning, each by its best kernel."""
 
-from reports.analysis.ranking import above_floor, best_by_way
+from reports.analysis.ranking import above_floor, best_by_way, plainest
 from reports.analysis.readings import Metric, TimedCase
 from reports.results.params import Params
 from reports.results.schema import WAYS, Way
@@ -49,7 +49,7 @@ def fastest_skinning_stage(readings: list[TimedCase]) -> TimedCase | None:
     """The CPU kernel whose own call in a draw is shortest. That time holds whatever the renderer."""
     staged = [reading for reading in readings if reading.way == "cpu" and "skin" in reading.stages()]
     staged = [reading for reading in staged if not reading.is_mix]
-    return min(staged, key=lambda reading: reading.stages()["skin"], default=None)
+    return plainest(min(staged, key=lambda reading: reading.stages()["skin"]), staged) if staged else None
 
 
 def whole_cost(reading: TimedCase, metric: Metric) -> str:

@@ -33,7 +33,7 @@ def test_a_gpu_is_held_to_its_own_apis_copy_and_reads_a_crowds_mesh_once():
     moved = 480_000 + 100 * 240_000
     copies = [
         Bandwidth(seconds=[time], device="gpu", bytes_moved=moved, api=api)
-        for api, time in [("", 50 * US), ("wgpu", US)]
+        for api, time in [("gl", 50 * US), ("wgpu", US)]
     ]
     assert share_of(case("compute", 100 * US, noise=0, instances=100), *copies) == pytest.approx(0.5)
 
