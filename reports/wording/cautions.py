@@ -12,6 +12,9 @@ from reports.wording.units import counted, listed, significant
 
 _DRIFT = 1.1
 _BUSY_CORES = 0.3
+_STANDS_OUT = (
+    3  # Where many kernels stall, a hitch is its kernel's own if it costs this many times the others.
+)
 _SAVES_POWER = ("powersave", "conservative", "power", "balance_power")
 
 
@@ -45,11 +48,15 @@ def cautions_for_machine(machine: Machine, conditions: Conditions) -> list[str]:
 
 
 def hitches(readings: Readings) -> list[str]:
-    """A sentence on the case whose stalls cost the most. A software renderer's are its own."""
-    costs = {one: one.hitch.cost for one in readings.all if not one.on_software and one.hitch}
+    """A sentence on the case whose stalls cost the most, unless they are a software renderer's or the machine's."""
+    costs = {one: one.hitch.cost - 1 for one in readings.all if not one.on_software and one.hitch}
     if not costs:
         return []
     worst = max(costs, key=costs.__getitem__)
+    rivals = [one for one in costs if one.params.kernel != worst.params.kernel]
+    is_everywhere = len({one.params.kernel for one in rivals}) > 1
+    if is_everywhere and costs[worst] < _STANDS_OUT * max(costs[one] for one in rivals):
+        return []
     others = [one.params.kernel for one in costs if one is not worst]
     sentence = f"{worst.label} ({worst.params.describe()}) {hitch_words(worst)}."
     if others:

@@ -12,11 +12,11 @@ _SAVES: dict[TieBreak, str] = {"cpu": "CPU time", "gpu": "GPU time", "memory": "
 BLOCKS_HEADER = "skin_kernels/include/skin_blocks.h"
 _GLSL, _WGSL = "skin_kernels/gl/shaders/", "skin_kernels/wgpu/shaders/"
 SHADERS = {
-    "vertex-shader": [f"{_GLSL}skin_vertex.glsl", f"{_GLSL}skin.glsl"],
-    "transform-feedback": [f"{_GLSL}skin_vertex.glsl", f"{_GLSL}skin.glsl"],
-    "compute": [f"{_GLSL}compute.glsl", f"{_GLSL}skin.glsl"],
-    "wgpu-vertex": [f"{_WGSL}skinning_fetch.wgsl", f"{_WGSL}skin.wgsl"],
-    "wgpu-compute": [f"{_WGSL}compute.wgsl", f"{_WGSL}skin.wgsl"],
+    "vertex-shader": [f"{_GLSL}skin.glsl"],
+    "transform-feedback": [f"{_GLSL}skin.glsl"],
+    "compute": [f"{_GLSL}skin.glsl", f"{_GLSL}compute.glsl"],
+    "wgpu-vertex": [f"{_WGSL}skin.wgsl"],
+    "wgpu-compute": [f"{_WGSL}skin.wgsl", f"{_WGSL}compute.wgsl"],
 }
 _BEYOND_THE_HEADER = ("morphs", "packed", "dual-quaternion")
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reports.analysis.compare import compare
 from reports.analysis.readings import Readings
 from reports.analysis.scenes import best_mix
 from reports.results.params import FLOOR, MIXED
@@ -117,7 +118,7 @@ def test_a_mix_that_measurably_wins_is_the_plan():
         "and 1.08 ms in a pre-pass (compute, 1.38×)."
     ]
     assert "compute.glsl" in verdict.take_away
-    assert "skin_vertex.glsl" in verdict.take_away
+    assert "skin.glsl" in verdict.take_away
 
 
 def test_a_mix_that_gains_next_to_nothing_is_not_recommended():
@@ -137,6 +138,11 @@ def test_a_frame_that_cannot_be_trusted_gets_no_plan(cases, words):
     assert words in verdict.recommendation
     assert not verdict.ways
     assert not verdict.take_away
+
+
+def test_a_mix_that_a_later_run_does_not_need_is_not_missing():
+    cases = with_frames(780)
+    assert not compare(town(cases), town([one for one in cases if one.params.kernel != MIXED])).only_old
 
 
 def test_groups_alone_are_never_added_up():

@@ -230,6 +230,12 @@ def test_a_hitch_is_named():
     )
 
 
+def test_stalls_that_hit_all_kernels_alike_are_no_hitch():
+    steps = np.full((4, 5, 2), US)
+    steps[:, 0, 0] *= 5
+    assert "hitch" not in remarked([case(kernel, steps) for kernel in ("simd", "numba", "numpy")])
+
+
 def test_a_run_that_timed_nothing():
     failed = [unmeasured("simd", "crashed")]
     assert judged([], failed=failed) == []
