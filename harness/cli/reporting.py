@@ -2,46 +2,94 @@
 
 from pathlib import Path
 
-from harness.cli.output import check_output, load_results, write_file
+from harness.cli.output import check_folder, check_output, write_file
 from harness.errors import InputError
+from reports.output.runs import load_run, locate
 from reports.results.schema import Results
-from reports.wording.text import new_console
+from reports.wording.run_names import run_names
+from reports.wording.text import new_console, printable
+from reports.wording.units import counted
 
 MAX_RUNS = 50
+_FIGURES = "--figures DIR writes every chart as a PNG and an SVG file"
+# By an output's suffix, what a user who typed it wanted.
+_REMEDIES = {
+    **dict.fromkeys((".html", ".htm"), "--out FILE.html writes the page"),
+    **dict.fromkeys((".csv", ".tsv", ".xls", ".xlsx"), "--csv FILE.csv writes the table of cases"),
+    **dict.fromkeys((".md", ".markdown", ".txt"), "--markdown FILE.md writes the summary"),
+    **dict.fromkeys((".png", ".svg", ".jpg", ".jpeg", ".gif", ".webp"), _FIGURES),
+    ".pdf": f"print the page from a browser for a PDF, or {_FIGURES}",
+}
 
 
 def write_reports(
-    paths: list[Path], out: Path, baseline: str | None, csv: Path | None, markdown: Path | None
+    arguments: list[str],
+    baseline: str | None = None,
+    *,
+    out: Path | None = None,
+    figures: Path | None = None,
+    csv: Path | None = None,
+    markdown: Path | None = None,
 ) -> None:
-    if len(paths) > MAX_RUNS:
-        raise InputError(f"a report takes up to {MAX_RUNS} result files, not {len(paths)}")
-    runs = [load_results(path) for path in paths]
+    if not (out or figures or csv or markdown):
+        raise InputError(
+            "say what to write: --out FILE.html, --figures DIR, --csv FILE.csv or --markdown FILE.md"
+        )
+    if len(arguments) > MAX_RUNS:
+        raise InputError(f"a report takes up to {MAX_RUNS} result files, not {len(arguments)}")
+    runs = [load_run(argument) for argument in arguments]
+    paths = [locate(argument)[1] for argument in arguments]
     chosen = None if baseline is None else _find(baseline, paths, runs)
-    taken = list(paths)
-    for path, suffix in ((out, ".html"), (csv, ".csv"), (markdown, ".md")):
-        if path:
-            check_output(path, suffix, taken)
-            taken.append(path)
+    _check_outputs(paths, {".html": out, ".csv": csv, ".md": markdown}, figures)
 
-    from reports.output import export, page
+    # pandas and matplotlib take a second to load, which a refusal does not wait for.
+    from reports.output import cases, export, page, parts
 
-    _write(out, page.run_page(runs[0]) if len(runs) == 1 else page.hardware_page(runs, chosen))
+    if out:
+        _write(out, page.run_page(runs[0]) if len(runs) == 1 else page.hardware_page(runs, chosen))
     if csv:
-        _write(csv, export.as_csv(runs))
+        _write(csv, cases.as_csv(runs))
     if markdown:
         _write(markdown, export.as_markdown(runs, chosen))
+    if figures:
+        from reports.output.charts.drawing import figure_files
+
+        charts = parts.every_chart(runs, chosen)
+        for name, content in figure_files(charts):
+            write_file(figures / name, content)
+        written = f"Wrote {counted(len(charts), 'chart')} to {figures}, as PNG and SVG"
+        _say(written if charts else "Wrote no chart: a chart needs two times to compare")
+
+
+def _check_outputs(inputs: list[Path], files: dict[str, Path | None], figures: Path | None) -> None:
+    taken = list(inputs)
+    for suffix, path in files.items():
+        if path:
+            check_output(path, suffix, taken, _REMEDIES.get(path.suffix.lower(), ""))
+            taken.append(path)
+    if figures:
+        if (remedy := _REMEDIES.get(figures.suffix.lower())) and not figures.is_dir():
+            raise InputError(f"--figures takes a folder, and {figures} is named like a file; {remedy}")
+        check_folder(figures)
 
 
 def _find(wanted: str, paths: list[Path], runs: list[Results]) -> int:
-    by_path = [index for index, path in enumerate(paths) if path.resolve() == Path(wanted).resolve()]
-    matches = by_path[:1] or [index for index, run in enumerate(runs) if run.skinbench.label == wanted]
-    if len(matches) != 1:
-        raise InputError(
-            f"--baseline {wanted} matches {len(matches) or 'none'} of the runs; give one of their files"
-        )
-    return matches[0]
+    names = [(name, run.skinbench.label) for name, run in zip(run_names(runs), runs, strict=True)]
+    by_name = [index for index, own in enumerate(names) if wanted in own]
+    if len(by_name) == 1:
+        return by_name[0]
+    wanted_path = locate(wanted)[1].resolve()
+    if by_path := [index for index, path in enumerate(paths) if path.resolve() == wanted_path]:
+        return by_path[0]
+    raise InputError(
+        f"--baseline {wanted} matches {len(by_name) or 'none'} of the runs; give one of their files"
+    )
 
 
 def _write(path: Path, text: str) -> None:
     write_file(path, text)
-    new_console().print(f"Wrote {path}", soft_wrap=True)
+    _say(f"Wrote {path}")
+
+
+def _say(text: str) -> None:
+    new_console().print(printable(text), soft_wrap=True)

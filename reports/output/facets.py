@@ -1,28 +1,35 @@
 """What a long table of cases can be filtered by."""
 
-from reports.results.params import Params
-from reports.wording.table import Table
+from reports.wording.table import Row, Table
 from reports.wording.text import printable
 
 _FEWEST_ROWS = 2
 
 
-def facets_of(case: Params) -> dict[str, list[str]]:
-    """A job counts under each of its features, and under the name of its preset."""
+def facets_of(row: Row) -> dict[str, list[str]]:
+    """The values under which a case's row is found. A job counts under each feature, and under its preset."""
+    if (case := row.case) is None:
+        return {}
     features = dict.fromkeys([*case.feature_names().split("+"), *case.features.split("+")])
-    values = {"kernel": [case.kernel], "scenario": [case.scenario], "feature": list(filter(None, features))}
+    values = {
+        "kernel": [case.kernel],
+        "way": [row.way],
+        "scenario": [case.scenario],
+        "feature": list(filter(None, features)),
+        "status": [status.replace("_", " ") for status in row.statuses],
+    }
     return {name: list(map(printable, own)) for name, own in values.items()}
 
 
-def row_attributes(case: Params) -> dict[str, str]:
-    attributes = {f"data-{name}": "\n".join(values) for name, values in facets_of(case).items()}
-    return attributes | {"data-vertices": str(case.vertices)}
+def row_attributes(row: Row) -> dict[str, str]:
+    attributes = {f"data-{name}": "\n".join(values) for name, values in facets_of(row).items()}
+    return attributes | {"data-vertices": str(row.case.vertices if row.case else "")}
 
 
 def choices(table: Table) -> dict[str, list[str]]:
-    """Nothing for a table whose rows are not cases."""
+    """Each filter's values, or nothing for a table whose rows are not cases."""
     found: dict[str, set[str]] = {}
     for row in table.rows if len(table.rows) >= _FEWEST_ROWS else ():
-        for name, values in facets_of(row.case).items() if row.case else ():
+        for name, values in facets_of(row).items():
             found.setdefault(name, set()).update(values)
     return {name: sorted(values) for name, values in found.items()}

@@ -14,12 +14,12 @@ _LIST_MARK = re.compile(r"^(\d+(?=[.)]\s)|(?=[-+]))")
 
 
 def escaped(text: str) -> str:
-    """A zero-width space keeps GitHub from making a mention, an issue or a link of it."""
+    """Text with its markup disarmed. A zero-width space keeps GitHub from making a mention or a link."""
     return _LINK_OR_MENTION.sub("\\g<0>\u200b", _MARKUP.sub(r"\\\g<0>", printable(text)))
 
 
 def sentence(text: str) -> str:
-    """For the start of a line. The commands that it quotes stay code."""
+    """Text that may start a line. The commands that it quotes stay code."""
     pieces = split_at_commands(printable(text).strip())
     line = "".join(f"`{piece}`" if place % 2 else escaped(piece) for place, piece in enumerate(pieces))
     return _LIST_MARK.sub(r"\1\\", line)
@@ -30,7 +30,7 @@ def bullets(lines: Iterable[str]) -> str:
 
 
 def message(text: str) -> str:
-    """One of several lines gets a fenced block, which keeps a compiler's lines and columns."""
+    """A sentence, or for several lines a fenced block, which keeps a compiler's columns."""
     if len(printable_lines(text)) == 1:
         return sentence(text)
     fence = "`" * max([_SHORTEST_FENCE, *(len(run) + 1 for run in re.findall("`+", text))])
@@ -47,7 +47,7 @@ def table_head(table: Table) -> str:
 
 
 def table_notes(table: Table) -> str:
-    """After the empty line that ends the table."""
+    """A table's notes, after the empty line that ends the table."""
     return "\n" + blocks(*map(message, table.notes))
 
 
@@ -66,9 +66,8 @@ def table(data: Table) -> str:
 
 def verdict(found: Verdict) -> str:
     ways = table(Table.of("", found.ways, found.caption))
-    return blocks(
-        f"### {escaped(found.title)}", sentence(found.recommendation), ways, bullets(found.crossovers)
-    )
+    consequences = bullets(filter(None, [*found.crossovers, found.take_away]))
+    return blocks(f"### {escaped(found.title)}", sentence(found.recommendation), ways, consequences)
 
 
 def _line(texts: Iterable[str]) -> str:

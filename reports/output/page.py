@@ -1,5 +1,6 @@
 """The HTML reports: one file each, with nothing to fetch."""
 
+import itertools
 from functools import cache
 from typing import Any
 
@@ -8,21 +9,21 @@ from markupsafe import Markup
 
 from reports.analysis.readings import Readings
 from reports.output import export, facets, markdown
-from reports.output.charts import of_fleet, of_run
+from reports.output.charts.chart import Chart
+from reports.output.charts.drawing import PAGE_SIZES, Inline, inline
 from reports.output.charts.looks import Looks
-from reports.output.parts import Sentences, fleet_parts, run_parts
+from reports.output.parts import Picture, Sentences, fleet_contents, run_contents
 from reports.results.schema import Results
 from reports.wording import hardware, terms
 from reports.wording.cautions import cautions, drift
 from reports.wording.facts import machine_facts
 from reports.wording.fleet import Fleet
 from reports.wording.gaps import failures
+from reports.wording.sources import run_source, setting
 from reports.wording.table import Table
 from reports.wording.text import printable, printable_lines, split_at_commands
 from reports.wording.verdict import remarks, verdicts
 
-_LONGEST_LABEL = 54  # What fits across a phone.
-_LABEL_TAIL = 28
 _LONGEST_UNWRAPPED = 32
 
 
@@ -30,35 +31,41 @@ def run_page(results: Results) -> str:
     readings = Readings(results)
     looks = Looks([readings])
     found = verdicts(readings)
+    answers, sections = run_contents(readings, found, looks)
     return _render(
         "run.html",
         looks=looks,
         readings=readings,
         run=readings.run,
+        source=run_source(readings),
         verdict_markdown=export.run_verdict(readings, found),
-        answers=[(one, of_run.ranking(readings, one.job, looks)) for one in found if one.is_main],
-        parts=run_parts(readings, found, looks),
+        answers=answers,
+        sections=sections,
     )
 
 
 def hardware_page(runs: list[Results], baseline: int | None = None) -> str:
     fleet = Fleet(runs, baseline)
     looks = Looks(fleet.runs.values())
-    standings = fleet.standings()
+    lead_chart, sections = fleet_contents(fleet, looks)
     return _render(
         "hardware.html",
         looks=looks,
         fleet=fleet,
-        standings=standings,
-        verdict_markdown=export.fleet_verdict(fleet, standings),
-        lead_chart=of_fleet.standing_chart(standings[0], looks) if standings else None,
-        parts=fleet_parts(fleet, standings, looks),
-        verdicts_of=verdicts,
+        source=fleet.source(),
+        verdict_markdown=export.fleet_verdict(fleet),
+        lead_chart=lead_chart,
+        sections=sections,
     )
 
 
 def _render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+    numbers = itertools.count()
+
+    def drawings(chart: Chart) -> dict[str, Inline]:
+        return {name: inline(chart, size, str(next(numbers))) for name, size in PAGE_SIZES.items()}
+
+    return _environment().get_template(template).render(values, drawings=drawings)
 
 
 @cache
@@ -77,28 +84,29 @@ def _environment() -> jinja2.Environment:
         hardware=hardware,
         machine_facts=machine_facts,
         remarks=remarks,
+        setting=setting,
         table_of=Table.of,
         terms=terms.COLUMNS,
+        verdicts=verdicts,
     )
     environment.filters.update(
         choices=facets.choices,
         row_attributes=facets.row_attributes,
+        markdown_bullets=markdown.bullets,
         markdown_head=markdown.table_head,
         markdown_notes=markdown.table_notes,
         markdown_row=markdown.table_row,
         printable_lines=printable_lines,
-        shortened=_shortened,
         split_at_commands=split_at_commands,
         wrapping=_wrapping,
     )
-    environment.tests.update(
-        table=lambda block: isinstance(block, Table), sentences=lambda block: isinstance(block, Sentences)
-    )
+    for name, kind in {"table": Table, "sentences": Sentences, "picture": Picture}.items():
+        environment.tests[name] = lambda block, kind=kind: isinstance(block, kind)
     return environment
 
 
 def _without_control_characters(value: object) -> object:
-    """A chart that holds one could not be saved, since XML forbids them."""
+    """Text with no control characters. XML forbids them, so a chart that held one could not be saved."""
     if isinstance(value, str) and not isinstance(value, Markup) and not value.isprintable():
         return "\n".join(map(printable, value.split("\n")))
     return value
@@ -109,9 +117,3 @@ def _wrapping(text: str) -> str:
     if len(text) > _LONGEST_UNWRAPPED:
         return "prose"
     return "figure" if any(map(str.isdigit, text)) else "words"
-
-
-def _shortened(label: str) -> str:
-    if len(label) <= _LONGEST_LABEL:
-        return label
-    return f"{label[: _LONGEST_LABEL - _LABEL_TAIL - 1]}…{label[-_LABEL_TAIL:]}"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from reports.wording.text import LOG_WIDTH, printable, printable_lines
@@ -21,7 +22,7 @@ def print_heading(console: Console, title: str, style: str = "bold") -> None:
 
 
 def print_paragraph(console: Console, text: str, *, bullet: str = "", style: str = "") -> None:
-    """Lines after the first, such as a compiler's, are printed as they are."""
+    """Wrap a text's first line. Further lines, such as a compiler's, are printed as they are."""
     first, *rest = printable_lines(text)
     indent = " " * len(bullet)
     lines = [bullet + first]
@@ -49,7 +50,7 @@ def print_lines(console: Console, title: str, lines: Sequence[str], style: str =
 def print_table(
     console: Console, title: str, rows: Sequence[Mapping[str, str]], optional: Iterable[str] = ()
 ) -> None:
-    """The `optional` columns go, in their order, until the rest fit. Failing that, each row is a short list."""
+    """Print rows, dropping the `optional` columns in order until the rest fit. Failing that, as short lists."""
     if not rows:
         return
     if title:
@@ -65,9 +66,12 @@ def print_table(
         if not _fits(widths, console):
             widths.pop(column, None)
     if _fits(widths, console):
-        _print(console, _aligned({column: printable(column) for column in widths}, widths), "dim")
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        for column in widths:
+            table.add_column(Text(printable(column)), no_wrap=True)
         for row in cells:
-            _print(console, _aligned(row, widths))
+            table.add_row(*(Text(row.get(column, "")) for column in widths))
+        console.print(table)
     else:
         for row in cells:
             _print_as_list(console, {column: row[column] for column in widths if column in row})
@@ -75,11 +79,6 @@ def print_table(
 
 def _fits(widths: dict[str, int], console: Console) -> bool:
     return sum(widths.values()) + len(_GAP) * (len(widths) - 1) <= console.width
-
-
-def _aligned(row: dict[str, str], widths: dict[str, int]) -> str:
-    texts = [(row.get(column, ""), width) for column, width in widths.items()]
-    return _GAP.join(text + " " * (width - cell_len(text)) for text, width in texts).rstrip()
 
 
 def _print_as_list(console: Console, row: dict[str, str]) -> None:

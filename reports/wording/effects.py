@@ -44,7 +44,7 @@ def effect_tables(readings: Readings) -> list[EffectTable]:
 
 
 def effect_sentences(readings: Readings, job: Params) -> list[str]:
-    """The same for one job, in a verdict's details."""
+    """What the settings change in one job, for a verdict's details."""
     sentences = []
     if job.features:
         sentences.append(_sentence("These features make", effects_on(readings, job, "features")))
@@ -113,7 +113,7 @@ def _shift(effect: Effect, metric: Metric) -> str:
 
 
 def _spent(reading: TimedCase, metric: Metric) -> str:
-    """Nothing where the step says it all, or where a software renderer did the work."""
+    """A case's CPU or GPU time, unless the step says it all or a software renderer did the work."""
     if reading.on_software:
         skinning = reading.stages().get("skin") if (reading.way, metric) == ("cpu", "caller") else None
         return duration(skinning) if skinning else ""

@@ -1,8 +1,6 @@
 """Machines, APIs and the ways of skinning, in words."""
 
-from reports.analysis.machines import gpu_names
-from reports.results.schema import Graphics, Machine, Results, Way
-from reports.wording.text import printable
+from reports.results.schema import Graphics, Machine, Way
 from reports.wording.units import counted, size_in_bytes
 
 WAY_TITLES: dict[Way, str] = {"cpu": "CPU", "vertex-shader": "Vertex shader", "pre-pass": "Pre-pass"}
@@ -38,19 +36,6 @@ def machine_facts(machine: Machine) -> dict[str, str]:
         facts[f"Renderer for {api}"] = _renderer(other)
         facts[f"Driver for {api}"] = _driver(other)
     return facts | {name: version for name, version in machine.versions.items() if name not in facts}
-
-
-def run_names(runs: list[Results]) -> list[str]:
-    """A distinct name for each run: its label, or else its processor, with its GPU where the runs' GPUs differ."""
-    gpus = [", ".join(gpu_names(run.skinbench.machine)) or "no GPU" for run in runs]
-    names = []
-    for results, gpu in zip(runs, gpus, strict=True):
-        run = results.skinbench
-        hardware = f"{run.machine.processor} with {gpu}" if len(set(gpus)) > 1 else run.machine.processor
-        names.append(printable(run.label or hardware))
-    if len(set(names)) == len(names):
-        return names
-    return [f"{number}. {name}" for number, name in enumerate(names, 1)]
 
 
 def _renderer(graphics: Graphics) -> str:

@@ -1,18 +1,20 @@
 """Several runs side by side: their names, their baseline, and who leads a job."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from functools import cached_property
 
 from reports.analysis.changes import Change, change_between, paired
 from reports.analysis.jobs import asked_jobs
 from reports.analysis.machines import hardware_of, same_probe
 from reports.analysis.ranking import winners
 from reports.analysis.readings import Readings, TimedCase
-from reports.results.params import Params
+from reports.results.params import MIXED, STANDARD_SCENE, Params
 from reports.results.schema import Results
-from reports.wording.facts import run_names
 from reports.wording.gaps import gaps_of
+from reports.wording.run_names import began, named_runs
+from reports.wording.sources import fleet_source
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,8 @@ class Standing:
 
 class Fleet:
     def __init__(self, runs: list[Results], wanted_baseline: int | None = None) -> None:
-        self.runs = dict(zip(run_names(runs), map(Readings, runs), strict=True))
+        self.runs = named_runs(runs)
+        self._changes: dict[tuple[TimedCase, TimedCase], Change] = {}
         self.wanted_baseline = list(self.runs)[wanted_baseline or 0]
         self.baseline = self.wanted_baseline
         if not self.sharing_with(self.baseline):
@@ -43,26 +46,44 @@ class Fleet:
         ]
 
     def change(self, old: tuple[str, TimedCase], new: tuple[str, TimedCase]) -> Change:
-        """Between two readings, each with the name of its run."""
-        level = same_probe(self.runs[old[0]].run, self.runs[new[0]].run) and old[1].params == new[1].params
-        return change_between(old[1], new[1], 1, level=level)
+        """The change between two cases, each given with the name of its run."""
+        pair = old[1], new[1]
+        if pair not in self._changes:
+            level = (
+                same_probe(self.runs[old[0]].run, self.runs[new[0]].run) and old[1].params == new[1].params
+            )
+            self._changes[pair] = change_between(*pair, 1, level=level)
+        return self._changes[pair]
 
+    def changes(self, old: str, new: str) -> list[Change]:
+        """The change in each case that two runs share."""
+        return [self.change((old, a), (new, b)) for a, b in paired(self.runs[old], self.runs[new])]
+
+    def source(self, names: Iterable[str] = ()) -> list[str]:
+        """The machines and warnings of these runs, or of all."""
+        return fleet_source({name: self.runs[name] for name in names} or self.runs)
+
+    @cached_property
     def standings(self) -> list[Standing]:
-        """For each scenario, the job that the most runs share with the baseline and that is nearest to its verdict."""
+        """For each scenario, the job that the most runs share with the baseline. The standard scene leads."""
         base = self.runs[self.baseline]
-        jobs = dict.fromkeys([*asked_jobs(base), *sorted(base.jobs, key=base.distance_from_defaults)])
-        found: dict[str, Standing] = {}
-        for job in sorted(jobs, key=lambda job: -len(self._entrants(job))):
-            if job.scenario not in found and len(self._entrants(job)) > 1:
+        frames = sorted(
+            (job for job in base.jobs if job.is_whole_frame), key=lambda job: job.scenario != "draw"
+        )
+        plain = [*asked_jobs(base), *sorted(base.plain_jobs, key=base.distance_from_defaults)]
+        entrants = {job: len(self._entrants(job)) for job in (*frames, *plain)}
+        found: dict[tuple[str, str], Standing] = {}
+        for job in sorted(entrants, key=lambda job: (-entrants[job], job.scene != STANDARD_SCENE)):
+            if (job.scene, job.scenario) not in found and entrants[job] > 1:
                 best = self._best_in(job)
                 if len(best) > 1 and self.baseline in best:
-                    found[job.scenario] = Standing(job, best)
+                    found[job.scene, job.scenario] = Standing(job, best)
         return list(found.values())
 
     def histories(self) -> list[dict[str, Readings]]:
         """The runs of each machine that has several, oldest first."""
         by_machine: dict[object, dict[str, Readings]] = defaultdict(dict)
-        for name, readings in sorted(self.runs.items(), key=lambda run: _began(run[1])):
+        for name, readings in sorted(self.runs.items(), key=lambda run: began(run[1].results)):
             if readings.all:
                 by_machine[hardware_of(readings.run.machine)][name] = readings
         return [runs for runs in by_machine.values() if len(runs) > 1]
@@ -71,7 +92,7 @@ class Fleet:
         return [name for name, run in self.runs.items() if any(r.can_win for r in run.jobs.get(job, ()))]
 
     def _best_in(self, job: Params) -> dict[str, TimedCase]:
-        """A kernel counts only if every run tried it, or the choice of kernels would decide between machines."""
+        """Each run's best kernel among those that all tried, so that the choice of kernels cannot decide."""
         tried = {name: _tried(self.runs[name], job) for name in self._entrants(job)}
         common = tried.get(self.baseline, set())
         names = []
@@ -79,18 +100,23 @@ class Fleet:
             if common & kernels:
                 common = common & kernels
                 names.append(name)
-        leaders = {
-            n: winners([r for r in self.runs[n].jobs[job] if r.params.kernel in common]) for n in names
-        }
-        best = {name: found[0] for name, found in leaders.items() if found}
-        return dict(sorted(best.items(), key=lambda entry: entry[1].seconds()))
+        leaders = {n: quietest([r for r in self.runs[n].jobs[job] if _kernels(r) <= common]) for n in names}
+        best = {name: found for name, found in leaders.items() if found}
+        return dict(sorted(best.items(), key=lambda entry: entry[1].quiet.seconds))
+
+
+def quietest(rivals: Sequence[TimedCase]) -> TimedCase | None:
+    """Of a job's winners, the one with the shortest quiet step."""
+    return min(winners(rivals), key=lambda reading: reading.quiet.seconds, default=None)
+
+
+def _kernels(reading: TimedCase) -> set[str]:
+    if reading.params.kernel == MIXED:
+        return {member.kernel for member in reading.case.extra_info.mix.values()}
+    return {reading.params.kernel}
 
 
 def _tried(readings: Readings, job: Params) -> set[str]:
     """The kernels that were timed, and those that the machine could not run."""
     skipped = {gap.params.kernel for gap in gaps_of(readings.run, "skipped") if gap.params.race() == job}
     return skipped | {reading.params.kernel for reading in readings.jobs[job]}
-
-
-def _began(readings: Readings) -> float:
-    return datetime.fromisoformat(readings.results.datetime).timestamp()

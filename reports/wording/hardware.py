@@ -1,66 +1,48 @@
-"""The sentences and tables that compare several runs."""
+"""The verdict on several runs: who wins, what all their shared cases say, and what to doubt."""
 
-from collections.abc import Collection
+import math
+from dataclasses import dataclass
 
-from reports.analysis.changes import Change, paired
-from reports.analysis.crossovers import gpu_crossover
-from reports.analysis.machines import gpu_names
-from reports.analysis.ranking import winners
-from reports.analysis.readings import Readings, TimedCase
-from reports.results.params import Params
+from reports.analysis.changes import Change, overall
+from reports.analysis.statistics import Ratio
 from reports.wording import cells
-from reports.wording.crossovers import crossover_sentence
-from reports.wording.facts import graphics_by_api, machine_facts
+from reports.wording.comparison import run_differences
 from reports.wording.fleet import Fleet, Standing
-from reports.wording.gaps import gaps_of
-from reports.wording.table import Cell, Row, Table
-from reports.wording.text import capitalised, printable
+from reports.wording.run_names import subjects
+from reports.wording.sources import fleet_doubts, start
+from reports.wording.table import Cell, Table
+from reports.wording.tables import job_title
 from reports.wording.units import counted, duration, factor, factor_span, listed
 
-_MOST_RATIOS = 6_000  # In one table. Each takes about a millisecond to work out.
-_RATIO_NOTE = (
-    "Speed is the baseline's time over the run's, with its 95% interval: above 1 is faster. It is never corrected. "
-    "Between runs of one machine, a wider interval that allows for the machine's drift follows where it differs."
-)
+# A run is ahead overall if it is faster in this share of the shared cases, and in that many times more than it loses.
+_CLEAR_SHARE = 0.25
+_CLEAR_ODDS = 4
+_FEWEST_FOR_OVERALL = 2  # Chance alone makes one case in twenty differ.
+_MOST_TALLIES = 5  # With more runs, the table of all shared cases gives them.
 
 
-def outcome(fleet: Fleet, standing: Standing) -> str:
-    """Which run wins a job, and by how much over the next."""
-    first, second, *_ = standing.best.items()
-    change = fleet.change(first, second)
-    times = f"{duration(first[1].seconds())} against {duration(second[1].seconds())}"
-    interval = _interval(change, is_speed=False)
-    work = standing.job.describe()
-    if change.raw_low <= 1:
-        ratio = f"{factor(change.ratio)} ({interval})"
-        return f"{first[0]} and {second[0]} tie: at {work}, they take {times}, a ratio of {ratio}."
-    speed = f"{factor(change.ratio)} as fast as {second[0]} ({interval})"
-    verdict = "wins" if change.low > 1 else "leads, though drift may explain it"
-    return f"{first[0]} {verdict}: at {work}, it is {speed}, with {times}."
+@dataclass(frozen=True)
+class FleetVerdict:
+    lead: str
+    warnings: list[str]
+    sentences: list[str]
 
 
-def remarks(fleet: Fleet, standings: list[Standing]) -> list[str]:
+def verdict(fleet: Fleet) -> FleetVerdict:
     sharing = fleet.sharing_with(fleet.baseline)
+    outcomes = [_outcome(fleet, standing) for standing in fleet.standings]
     if not sharing:
-        return ["No machine wins: no two runs timed a case with the same character and work."]
-    sentences = []
-    if not standings:
-        sentences.append(
-            "No machine wins: the cases that the runs share cannot win, as on a software renderer."
-        )
-    sentences.append(f"The baseline is {fleet.baseline}.")
-    if fleet.baseline != fleet.wanted_baseline:
-        sentences[-1] = (
-            f"The baseline is {fleet.baseline}, since {fleet.wanted_baseline} shares no case with the others."
-        )
-    told = {fleet.baseline, fleet.wanted_baseline, *sharing}
-    if apart := [name for name in fleet.runs if name not in told]:
-        sentences.append(f"No case is shared between the baseline and {listed(apart)}.")
-    if len({fleet.runs[name].run.timing for name in (fleet.baseline, *sharing)}) > 1:
-        sentences.append(
-            "Some runs were timed in an older way, which counted Python's calls and made GPUs look slower."
-        )
-    return sentences
+        outcomes = ["No machine wins: no two runs timed a case with the same character and work."]
+    elif not outcomes:
+        outcomes = ["No machine wins: the cases that the runs share cannot win, as on a software renderer."]
+    elif ahead := _ahead_overall(fleet, fleet.standings[0]):
+        outcomes.insert(0, ahead)
+    tallies = [_tally(fleet, name) for name in sharing] if len(sharing) <= _MOST_TALLIES else []
+    return FleetVerdict(
+        outcomes[0],
+        [*run_differences(fleet.runs), *fleet_doubts(fleet.runs)],
+        [*tallies, *outcomes[1:], *_on_the_baseline(fleet, sharing)],
+    )
 
 
 def standing_table(fleet: Fleet, standing: Standing) -> Table:
@@ -68,120 +50,112 @@ def standing_table(fleet: Fleet, standing: Standing) -> Table:
     rows: list[dict[str, Cell | str]] = [
         {
             "Run": name,
-            "Step": duration(reading.seconds()),
+            "Quiet step": duration(reading.quiet.seconds),
             "Speed": Cell(factor(1), "baseline")
             if name == fleet.baseline
-            else _speed(fleet.change(base, (name, reading))),
-            "Best kernel": reading.label,
+            else speed(fleet.change(base, (name, reading))),
+            "Best kernel": Cell(reading.label, cells.method(reading)),
         }
         for name, reading in standing.best.items()
     ]
-    return Table.of(capitalised(standing.job.describe()), rows)
+    return Table.of(job_title(fleet.runs[fleet.baseline], standing.job), rows)
 
 
-def relative(fleet: Fleet, jobs: Collection[Params] = ()) -> Table:
-    """Each case that the baseline shares, with each run's time and its speed. With `jobs`, for those alone."""
-    base = fleet.runs[fleet.baseline]
-    twins = {name: dict(paired(base, fleet.runs[name])) for name in fleet.sharing_with(fleet.baseline)}
-    reasons = {name: {gap.params: str(gap) for gap in gaps_of(fleet.runs[name].run)} for name in twins}
-    shared = [reading for reading in base.all if any(reading in own for own in twins.values())]
-    if jobs:
-        shared = [reading for reading in shared if reading.params.race() in jobs]
-    nearest = sorted(shared, key=lambda reading: base.distance_from_defaults(reading.params))
-    shown = set(nearest[: _MOST_RATIOS // max(len(twins), 1)])
-    rows = []
-    for reading in (reading for reading in shared if reading in shown):
-        names: dict[str, Cell | str] = {"Work": reading.params.describe(), "Kernel": cells.kernel(reading)}
-        speeds = {}
-        steps = {f"Step: {fleet.baseline}": Cell(duration(reading.seconds()))}
-        for name, own in twins.items():
-            if twin := own.get(reading):
-                speeds[f"Speed: {name}"] = _speed(fleet.change((fleet.baseline, reading), (name, twin)))
-                steps[f"Step: {name}"] = _twin_step(twin)
-            else:
-                speeds[f"Speed: {name}"] = Cell(printable(reasons[name].get(reading.params, "not run")))
-                steps[f"Step: {name}"] = Cell("")
-        rows.append(Row({**names, **speeds, **steps}, recedes=reading.is_naive, case=reading.params))
-    notes = [_RATIO_NOTE]
-    if omitted := len(shared) - len(shown):
-        notes.append(
-            f"Left out for length: {counted(omitted, 'shared case')}. `skinbench report --csv` has every time."
-        )
-    return Table(f"Speed relative to {fleet.baseline}", rows, notes, names=2)
-
-
-def fastest(fleet: Fleet) -> Table:
-    rows = [
-        {"Run": name, "Work": job.describe()} | _fastest_in(readings, job)
-        for name, readings in fleet.runs.items()
-        for job in map(readings.headline, readings.scenarios)
-    ]
-    return Table.of("The fastest kernel of each run", rows, names=2)
-
-
-def machines(fleet: Fleet) -> Table:
-    rows = [
-        {"Run": name, "Date": began(readings)}
-        | {"Character": ", ".join(character.name for character in readings.run.characters.values())}
-        | machine_facts(readings.run.machine)
-        for name, readings in fleet.runs.items()
-    ]
-    return Table.of("Hardware and versions", rows)
-
-
-def headline(readings: Readings) -> str:
-    """One run's machine, character and date."""
-    run = readings.run
-    software = [
-        f"{g.renderer} [software]" for g in graphics_by_api(run.machine).values() if g.kind == "software"
-    ]
-    processor = f"{run.machine.processor}, {counted(run.machine.threads, 'thread')}"
-    characters = [character.name for character in run.characters.values()]
-    return " · ".join([processor, *(gpu_names(run.machine) or software[:1]), *characters, began(readings)])
-
-
-def fleet_headline(fleet: Fleet) -> str:
-    """The runs' characters, and their first and last day."""
+def headline(fleet: Fleet) -> str:
+    """What the runs have in common, and their first and last day."""
     runs = fleet.runs.values()
-    characters = dict.fromkeys(character.name for run in runs for character in run.run.characters.values())
-    days = sorted(run.results.datetime[:10] for run in runs)
-    return " · ".join([*characters, " to ".join(dict.fromkeys([days[0], days[-1]]))])
+    processors = {run.run.machine.processor for run in runs}
+    names = dict.fromkeys(name for run in runs for name in subjects(run.results))
+    days = sorted(start(run).split()[0] for run in runs)
+    shared = processors if len(processors) == 1 else ()
+    return " · ".join([*shared, *names, " to ".join(dict.fromkeys([days[0], days[-1]]))])
 
 
-def began(readings: Readings) -> str:
-    return readings.results.datetime[:16].replace("T", " ")
-
-
-def _fastest_in(readings: Readings, job: Params) -> dict[str, str]:
-    best = winners(readings.jobs[job])
-    if not best:
-        return {"Fastest": "none can win"}
-    names = listed([reading.label for reading in best])
-    found = gpu_crossover(readings, job)
-    return {
-        "Step": duration(best[0].seconds()),
-        "Fastest": f"{names} (a tie)" if len(best) > 1 else names,
-        "Crossover": crossover_sentence(found) if found else "",
-    }
-
-
-def _twin_step(twin: TimedCase) -> Cell:
-    return Cell(duration(twin.seconds()), "software" if twin.on_software else "")
-
-
-def _speed(change: Change) -> Cell:
+def speed(change: Change) -> Cell:
+    """The old time over the new."""
     return Cell(factor(1 / change.ratio), _interval(change, is_speed=True))
 
 
+def inverse(ratio: Ratio) -> Ratio:
+    return Ratio(1 / ratio.value, 1 / ratio.high, 1 / ratio.low if ratio.low else math.inf)
+
+
+def _outcome(fleet: Fleet, standing: Standing) -> str:
+    """Which run wins a job, and by how much over the next."""
+    first, second, *_ = standing.best.items()
+    change = fleet.change(first, second)
+    times = f"{duration(first[1].quiet.seconds)} against {duration(second[1].quiet.seconds)}"
+    interval = _interval(change, is_speed=False)
+    job = standing.job
+    work = f"to {job.scenario} the scene {job.scene}" if job.scene else f"at {job.describe()}"
+    if change.raw_low <= 1:
+        ratio = f"{factor(change.ratio)} ({interval})"
+        return f"{first[0]} and {second[0]} tie: {work}, they take {times}, a ratio of {ratio}."
+    lead = f"{factor(change.ratio)} as fast as {second[0]} ({interval})"
+    result = "wins" if change.low > 1 else "leads, though drift may explain it"
+    return f"{first[0]} {result}: {work}, it is {lead}, with {times}."
+
+
+def _ahead_overall(fleet: Fleet, standing: Standing) -> str:
+    """Where the leading job is a tie, the other cases that its two best runs share may still decide."""
+    first, second, *_ = standing.best.items()
+    if fleet.change(first, second).raw_low > 1:
+        return ""
+    for behind, ahead in ((second[0], first[0]), (first[0], second[0])):
+        changes = fleet.changes(behind, ahead)
+        real = [change for change in changes if not (change.old.on_software or change.new.on_software)]
+        if not real:
+            continue
+        found = overall(real)
+        if found.faster >= max(_FEWEST_FOR_OVERALL, _CLEAR_SHARE * found.cases, _CLEAR_ODDS * found.slower):
+            cases = counted(found.cases, "shared case")
+            if len(real) < len(changes):
+                cases += " that no software renderer ran"
+            return (
+                f"{ahead} is ahead overall: it is faster than {behind} in {found.faster:,} of the {cases}, "
+                f"and slower in {found.slower or 'none'}."
+            )
+    return ""
+
+
+def _tally(fleet: Fleet, name: str) -> str:
+    changes = fleet.changes(fleet.baseline, name)
+    found = overall(changes)
+    mean = inverse(found.ratio)
+    software = sum(change.old.on_software or change.new.on_software for change in changes)
+    return (
+        f"Of {counted(found.cases, 'shared case')}, {name} is faster than {fleet.baseline} in "
+        f"{found.faster or 'none'} and slower in {found.slower or 'none'}. "
+        f"By their geometric mean it is {factor(mean.value)} as fast ({cells.ratio_interval(mean)})."
+        + (f" A software renderer ran {software:,} of them." if software else "")
+    )
+
+
+def _on_the_baseline(fleet: Fleet, sharing: list[str]) -> list[str]:
+    if not sharing:
+        return []
+    sentence = f"The baseline is {fleet.baseline}"
+    if fleet.baseline != fleet.wanted_baseline:
+        sentence += f", since {fleet.wanted_baseline} shares no case with the others"
+    apart = [name for name in fleet.runs if name not in {fleet.baseline, fleet.wanted_baseline, *sharing}]
+    return [
+        f"{sentence}.",
+        *([f"No case is shared between the baseline and {listed(apart)}."] if apart else []),
+    ]
+
+
 def _interval(change: Change, *, is_speed: bool) -> str:
-    """Of the time's ratio, or of the speed's, which is its inverse."""
+    """The interval of the times' ratio, or of the speeds', which is its inverse."""
 
     def between(low: float, high: float) -> str:
         return factor_span(1 / high, 1 / low) if is_speed else factor_span(low, high)
 
-    if "none" in (change.old.time.basis, change.new.time.basis):
-        return "no interval"
+    if not Ratio(change.ratio, change.raw_low, change.raw_high).is_known:
+        return cells.NO_INTERVAL
     text = between(change.raw_low, change.raw_high)
     if change.raw_low <= 1 <= change.raw_high:
         return f"{text}, {cells.WITHIN_NOISE}"
-    return f"{text}; allowing for drift, {between(change.low, change.high)}" if change.is_widened else text
+    if not change.is_widened:
+        return text
+    drifted = between(change.low, change.high) if change.interval.is_known else cells.NO_INTERVAL
+    return f"{text}; allowing for drift, {drifted}"

@@ -17,8 +17,8 @@ _NOT_RUN = Cell("not run")
 _AXES = {"vertices": ("size", "vertex", "vertices"), "instances": ("crowd", "character", "characters")}
 
 
-def sweep_title(readings: Readings, job: Params, axis: str) -> str:
-    return f"Time per vertex by {_AXES[axis][0]}: {job_words(readings, job, axis)}"
+def sweep_title(readings: Readings, job: Params, axis: str, quantity: str) -> str:
+    return f"{quantity} by {_AXES[axis][0]}: {job_words(readings, job, axis)}"
 
 
 def stop_name(job: Params, axis: str) -> str:
@@ -27,7 +27,8 @@ def stop_name(job: Params, axis: str) -> str:
 
 def per_vertex_along(readings: Readings, job: Params, axis: str) -> Table:
     columns = {stop_name(other, axis): other for other in readings.along(job, axis)}
-    return _kernels_by_jobs(readings, sweep_title(readings, job, axis), columns, cells.per_vertex)
+    title = sweep_title(readings, job, axis, "Time per vertex")
+    return _kernels_by_jobs(readings, title, columns, cells.per_vertex)
 
 
 def steps_by_setting(readings: Readings, job: Params) -> Table:
@@ -57,7 +58,7 @@ def winner_map(readings: Readings, job: Params) -> Table | None:
 def _winner(rivals: list[TimedCase]) -> Cell:
     found = choice(rivals)
     if found is None:
-        return Cell("no GPU")
+        return Cell("broken" if any(reading.beats_floor for reading in rivals) else "no GPU")
     best = found.chosen[0]
     if len(found.chosen) > 1:
         return Cell("A tie", " or ".join(reading.label for reading in found.chosen))
@@ -67,7 +68,7 @@ def _winner(rivals: list[TimedCase]) -> Cell:
 def _kernels_by_jobs(
     readings: Readings, title: str, columns: dict[str, Params], cell_of: Callable[[TimedCase], Cell]
 ) -> Table:
-    """A cell with no time points to a note that says why."""
+    """A row for each kernel and a column for each job. A cell with no time points to a note that says why."""
     gaps = gaps_by_job(readings.run)
     names: dict[str, Cell] = {}
     figures: dict[str, dict[str, Cell]] = defaultdict(dict)

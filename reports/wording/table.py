@@ -23,7 +23,10 @@ class Row:
     group: str = ""  # Neighbours of one group stand under its name.
     gap: str = ""  # Why the row has no figures. It takes their place.
     recedes: bool = False
-    case: Params | None = None  # What a filter knows the row by.
+    # What a filter knows the row by:
+    case: Params | None = None
+    way: str = ""
+    statuses: tuple[str, ...] = ()  # In the result file's words, for each run that the row is about.
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Table:
 
     @cached_property
     def columns(self) -> list[str]:
-        """Those that some row fills. The row with the most columns sets their order."""
+        """The columns that some row fills. The row with the most columns sets their order."""
         widest_first = sorted(self.rows, key=lambda row: -len(row.cells))
         filled = {column for row in self.rows for column, cell in row.cells.items() if str(cell)}
         columns = dict.fromkeys(column for row in widest_first for column in row.cells)
@@ -48,7 +51,7 @@ class Table:
         return [*shown, "Reason"] if has_only_gaps else shown
 
     def cells_of(self, row: Row) -> dict[str, Cell]:
-        """One for each column, or for a gap its names alone."""
+        """A row's cell for each column, or for a gap its names alone."""
         columns = self.columns[: self.names] if row.gap else self.columns
         cells = {column: row.cells.get(column, "") for column in columns}
         return {column: Cell(cell) if isinstance(cell, str) else cell for column, cell in cells.items()}

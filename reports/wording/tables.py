@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from statistics import median
 
-from reports.analysis.ranking import reference_of
 from reports.analysis.readings import Readings, TimedCase
 from reports.analysis.statistics import estimate
-from reports.results.params import AXES, DEFAULT_API, FLOOR, Params
+from reports.results.params import AXES, DEFAULT_API, FLOOR, MIXED, Params
 from reports.results.schema import WAYS, Run
 from reports.wording import cells
 from reports.wording.cells import optional
@@ -19,16 +18,17 @@ from reports.wording.text import capitalised
 from reports.wording.units import counted, duration, listed, significant, size_in_bytes
 
 _EFFECT_LEADS = ("Work", "Way", "Ratio", "95% interval")
-_FLOOR_GROUP = "Floor"
-_GROUPS = [*(WAY_TITLES[way] for way in WAYS), _FLOOR_GROUP]
+_NO_WAY = {MIXED: "Mix", FLOOR: "Floor"}
+_GROUPS = [_NO_WAY[MIXED], *(WAY_TITLES[way] for way in WAYS), _NO_WAY[FLOOR]]
 
 
 def group_of(readings: Readings, kernel: str) -> str:
-    return _FLOOR_GROUP if kernel == FLOOR else WAY_TITLES[readings.facts(kernel).way]
+    """The heading under which a kernel stands: its way, as a rule."""
+    return _NO_WAY.get(kernel) or WAY_TITLES[readings.facts(kernel).way]
 
 
 def by_way(rows: Iterable[Row]) -> list[Row]:
-    """Within a way, those that recede come last."""
+    """Rows in the order of their ways. Within a way, those that recede come last."""
     return sorted(rows, key=lambda row: (_GROUPS.index(row.group), bool(row.gap), row.recedes))
 
 
@@ -37,7 +37,7 @@ def with_floor(readings: Readings, job: Params) -> list[TimedCase]:
 
 
 def job_words(readings: Readings, job: Params, *varying: str) -> str:
-    """Without the axes that vary. The default API, which a job's own words omit, is named beside another."""
+    """A job in words, without the axes that vary. The default API is named only beside another."""
     omitted = {job.in_words(axis) for axis in AXES if axis.key in varying}
     parts = [part for part in job.describe().split(", ") if part not in omitted]
     if job.scenario == "draw" and job.api == DEFAULT_API and len(readings.along(job, "api")) > 1:
@@ -46,7 +46,8 @@ def job_words(readings: Readings, job: Params, *varying: str) -> str:
 
 
 def job_title(readings: Readings, job: Params) -> str:
-    return capitalised(job_words(readings, job))
+    words = job_words(readings, job)
+    return f"Scene {words}" if job.scene else capitalised(words)
 
 
 def rankings(readings: Readings, jobs: Iterable[Params]) -> list[Table]:
@@ -60,13 +61,14 @@ def every_case(readings: Readings) -> Table:
         work = {"Work": job.describe()}
         for reading, leading in _leading_cells(readings, job).items():
             figures = work | leading | _further_cells(readings, reading)
-            rows.append(Row(figures, recedes=reading.is_naive, case=reading.params))
-        rows += [Row(work | _gap_name(gap), gap=str(gap), case=gap.params) for gap in gaps.get(job, ())]
+            rows.append(_case_row(readings, reading.params, figures, "timed"))
+        for gap in gaps.get(job, ()):
+            rows.append(_case_row(readings, gap.params, work | _gap_name(gap), gap.status, str(gap)))
     return Table("All cases of the run", rows, names=2)
 
 
 def effects(readings: Readings) -> list[Table]:
-    """The ratio follows a row's names, so that a phone shows it."""
+    """The tables of what each setting changes. The ratio follows a row's names, so that a phone shows it."""
     found = []
     for table in effect_tables(readings):
         rows = [
@@ -77,7 +79,7 @@ def effects(readings: Readings) -> list[Table]:
 
 
 def set_up(readings: Readings) -> Table:
-    job = readings.headline(readings.scenarios[0])
+    job = readings.headline(readings.scenarios[0]) if readings.scenarios else next(iter(readings.jobs))
     worst: dict[str, float] = defaultdict(float)
     for reading in readings.all:
         worst[reading.params.kernel] = max(worst[reading.params.kernel], reading.case.extra_info.error)
@@ -128,6 +130,16 @@ def copies(run: Run) -> Table:
     return Table.of("Plain copies", rows)
 
 
+def frame_size(reading: TimedCase) -> str:
+    """How large a draw's target and its triangles were, where the run recorded that."""
+    extra = reading.case.extra_info
+    if extra.target_size is None or extra.pixels_per_triangle is None:
+        return ""
+    width, height = extra.target_size
+    pixels = significant(extra.pixels_per_triangle, 2)
+    return f"The target is {width:,} × {height:,} pixels, with {pixels} pixels to a front-facing triangle."
+
+
 def _ranking(readings: Readings, job: Params, gaps: list[Untimed]) -> Table:
     rows = []
     for reading, figures in _leading_cells(readings, job).items():
@@ -141,7 +153,7 @@ def _ranking(readings: Readings, job: Params, gaps: list[Untimed]) -> Table:
 
 def _device_notes(timed: list[TimedCase]) -> list[str]:
     if drawn_on := timed[0].case.extra_info.drawn_on:
-        return [f"Drawn on {cells.device(drawn_on)}."]
+        return [f"Drawn on {cells.device(drawn_on)}.", *filter(None, [frame_size(timed[0])])]
     kernels: dict[Cell, dict[str, None]] = defaultdict(dict)
     for reading in (reading for reading in timed if reading.way != "cpu"):
         kernels[cells.device(reading.case.extra_info.device)][reading.params.kernel] = None
@@ -149,32 +161,32 @@ def _device_notes(timed: list[TimedCase]) -> list[str]:
 
 
 def _leading_cells(readings: Readings, job: Params) -> dict[TimedCase, dict[str, Cell | str]]:
-    timed = with_floor(readings, job)
-    one_for_each_upload = {reading.upload: reading for reading in timed}
-    references = {upload: reference_of(readings, one) for upload, one in one_for_each_upload.items()}
     return {
         reading: {
             "Kernel": cells.kernel(reading),
             "Step": duration(reading.seconds()),
             "95% interval": cells.interval(reading.time),
-            "Relative": cells.relative(reading, references[reading.upload]),
-            "Time per vertex": cells.per_vertex(reading),
+            "Relative": cells.relative(readings, reading),
             "Above the floor": cells.excess(reading),
+            "Method": cells.method(reading),
+            "Time per vertex": cells.per_vertex(reading),
         }
-        for reading in timed
+        for reading in with_floor(readings, job)
     }
 
 
 def _further_cells(readings: Readings, reading: TimedCase) -> dict[str, Cell | str]:
     extra = reading.case.extra_info
     return {
+        "Quiet step": duration(reading.quiet.seconds),
+        "Mean step": duration(reading.mean_seconds),
         "99th percentile": optional(reading.time.p99),
         "Latency": optional(reading.profiled("latency")),
         "Calling thread": optional(reading.caller_seconds),
         "All cores": optional(reading.all_cores_seconds),
         "GPU time": cells.gpu_time(reading),
-        "GL calls": optional(reading.profiled("call_overhead")),
         "Shader runs per vertex": optional(extra.shader_runs_per_vertex, significant),
+        "Pixels a triangle": optional(extra.pixels_per_triangle, significant),
         **cells.rates(readings, reading),
         "Memory": cells.stored(reading),
         "Set-up": optional(reading.profiled("setup")),
@@ -183,6 +195,14 @@ def _further_cells(readings: Readings, reading: TimedCase) -> dict[str, Cell | s
         "Drawn on": cells.device(extra.drawn_on if extra.drawn_on != extra.device else None),
         "Notes": "; ".join(filter(None, [cells.notes(reading), *extra.driver_messages])),
     }
+
+
+def _case_row(
+    readings: Readings, case: Params, figures: dict[str, Cell | str], status: str, gap: str = ""
+) -> Row:
+    recedes = readings.facts(case.kernel).is_naive and not gap
+    way = group_of(readings, case.kernel)
+    return Row(figures, gap=gap, recedes=recedes, case=case, way=way, statuses=(status,))
 
 
 def _gap_name(gap: Untimed) -> dict[str, Cell | str]:

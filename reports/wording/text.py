@@ -17,7 +17,7 @@ def printable(text: str) -> str:
 
 
 def printable_lines(text: str) -> list[str]:
-    """Likewise for a text of several lines, such as a compiler's, whose columns must stay aligned."""
+    """A text's lines with no control characters. A compiler's columns stay aligned."""
     return [printable(line.expandtabs()).rstrip() for line in text.rstrip().splitlines()] or [""]
 
 

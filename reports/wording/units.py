@@ -2,8 +2,6 @@
 
 import math
 
-_WIDEST_TELLING = 5.0  # An interval's upper end over its lower.
-
 
 def significant(value: float, digits: int = 3) -> str:
     if value == 0 or not math.isfinite(value):
@@ -13,7 +11,7 @@ def significant(value: float, digits: int = 3) -> str:
 
 
 def duration(seconds: float, *, plain: bool = False) -> str:
-    """To three digits, or with `plain` no more than it needs."""
+    """A time with its unit, to three digits, or with `plain` to no more than it needs."""
     form = "{:.3g}".format if plain else significant
     for unit, scale in (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6)):
         if abs(seconds) >= 0.9995 * scale:
@@ -49,14 +47,9 @@ def factor_span(low: float, high: float) -> str:
 
 
 def short_count(count: int) -> str:
-    """To two digits, such as 10k for 9,975."""
+    """A count to two digits, such as 10k for 9,975."""
     rounded = float(f"{count:.2g}")
     for suffix, scale in (("M", 1e6), ("k", 1e3)):
         if rounded >= scale:
             return f"{rounded / scale:g}{suffix}"
     return str(count)
-
-
-def is_telling(low: float, high: float) -> bool:
-    """Whether an interval is narrow enough to be worth printing."""
-    return high <= _WIDEST_TELLING * low

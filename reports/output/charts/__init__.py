@@ -1,1 +1,1 @@
-"""Charts as plain shapes, which the templates write as SVG."""
+"""Charts, drawn by matplotlib from rows of the table of cases."""

@@ -5,9 +5,10 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from reports.analysis.readings import Readings, TimedCase
-from reports.results.params import FLOOR
+from reports.results.params import FLOOR, MIXED
 from reports.results.schema import Way
 from reports.wording.gaps import gaps_of
 
@@ -19,32 +20,34 @@ SHADES: dict[Way, tuple[str, ...]] = {
 }
 GREYS = ("#8a9199", "#737b85", "#a3a9b0")
 FLOOR_COLOUR = "#aeb4bb"
-MARKERS = (  # SVG paths around the origin. They are hollow, so that one shows through another.
-    "M-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
-    "M0 5L5-4H-5z",
-    "M-3.5-3.5h7v7h-7z",
-    "M0-5L5 0L0 5L-5 0z",
-    "M-4-4L4 4M-4 4L4-4",
-    "M0-5L5 4H-5z",
-    "M-5 0H5M0-5V5",
-)
-DASHED = "6 4"
-_DOTTED = "2 3"
+MIX_COLOUR = "#b5519c"
+# A page swaps these for its own, so that a chart follows the dark theme.
+INK, QUIET, RULE, PAPER = "#1c2128", "#59636e", "#d8dee4", "#ffffff"
+MARKERS = ("o", "v", "s", "D", "x", "^", "+")  # They are hollow, so that one shows through another.
+DASHED = "--"
+_DOTTED = ":"
 
 
 @dataclass(frozen=True)
 class Look:
     colour: str
     marker: str = MARKERS[0]
-    dashes: str = "none"
+    dashes: str = "-"
     recedes: bool = False
+
+    @property
+    def pen(self) -> dict[str, Any]:
+        """The arguments of a matplotlib line."""
+        width = 1.1 if self.recedes else 1.9
+        shape = {"marker": self.marker, "markerfacecolor": "none", "markeredgewidth": min(width, 1.5)}
+        return shape | {"color": self.colour, "linestyle": self.dashes, "linewidth": width}
 
 
 class Looks:
     """The order is that of the runs' lists of kernels, then of the names, so that no timing can change it."""
 
     def __init__(self, runs: Iterable[Readings]) -> None:
-        self._looks = {FLOOR: Look(FLOOR_COLOUR, MARKERS[-1], recedes=True)}
+        self._looks = {FLOOR: Look(FLOOR_COLOUR, MARKERS[-1], recedes=True), MIXED: Look(MIX_COLOUR)}
         places: Counter[tuple[Way, bool]] = Counter()
         for readings in runs:
             timed = {reading.params.kernel for reading in readings.all}

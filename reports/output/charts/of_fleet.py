@@ -1,103 +1,115 @@
-"""Charts over several runs."""
+"""Charts over several runs. They show quiet times, by which separate runs are compared."""
 
 import dataclasses
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+import pandas as pd
 from msgspec.structs import replace
 
 from reports.analysis.machines import gpu_names
-from reports.analysis.ranking import winners
 from reports.analysis.readings import Readings
-from reports.output.charts.bars import Bar, BarChart, BarRow
-from reports.output.charts.lines import Line, LineChart, Point, Stop
-from reports.output.charts.looks import DASHED, Looks, looks_of_runs
-from reports.output.charts.of_run import per_vertex_point
+from reports.output.cases import Case, case_table
+from reports.output.charts.bars import Bars, Segment
+from reports.output.charts.chart import Chart
+from reports.output.charts.lines import Lines, Stop
+from reports.output.charts.looks import DASHED, Look, Looks, looks_of_runs
+from reports.output.charts.of_run import for_each_vertex
 from reports.results.params import Params
-from reports.wording import cells
-from reports.wording.fleet import Fleet, Standing
-from reports.wording.hardware import began
+from reports.wording.fleet import Fleet, Standing, quietest
+from reports.wording.sources import start
 from reports.wording.sweeps import sweep_title
 from reports.wording.text import capitalised
-from reports.wording.units import counted, duration, listed, short_count
+from reports.wording.units import counted, listed, short_count
 
-_MOST_BARS = 12
-
-
-def standing_chart(standing: Standing, looks: Looks) -> BarChart:
-    rows = []
-    for name, reading in list(standing.best.items())[:_MOST_BARS]:
-        pieces = [(reading.seconds(), looks.of(reading.params.kernel).colour)]
-        rows.append(BarRow(name, Bar(pieces, duration(reading.seconds()), cells.bounds(reading.time))))
-    legend = {reading.params.kernel: looks.of(reading.params.kernel) for reading in standing.best.values()}
-    caption = "The step of each run's best kernel, with its 95% interval. Shorter is faster."
-    if len(standing.best) > _MOST_BARS:
-        caption += f" These are the fastest {_MOST_BARS} of {len(standing.best)} runs."
-    return BarChart(capitalised(standing.job.describe()), caption, rows, legend)
+_MOST_RUNS = 12  # In one chart.
+_MOST_SIZE_CHARTS = 12
+_WHISKERS = "A whisker ends at the time that three processes reached."
 
 
-def size_charts(fleet: Fleet) -> Iterator[LineChart]:
+def standing_chart(fleet: Fleet, standing: Standing, looks: Looks) -> Chart:
+    best = dict(list(standing.best.items())[:_MOST_RUNS])
+    rows = _rows((name, fleet.runs[name], reading) for name, reading in best.items())
+    legend = {kernel: looks.of(kernel) for kernel in rows["kernel"]}
+    segment = Segment(rows["seconds"], [legend[kernel].colour for kernel in rows["kernel"]])
+    explanation = f"The quiet step of each run's best kernel. Shorter is faster. {_WHISKERS}"
+    if len(standing.best) > len(best):
+        explanation += f" These are the fastest {len(best)} of {len(standing.best)} runs."
+    bars = Bars(rows.assign(name=rows["run"], heading="", recedes=False), [segment], legend)
+    return Chart(capitalised(standing.job.describe()), explanation, bars, fleet.source(best))
+
+
+def size_charts(fleet: Fleet) -> list[Chart]:
     """One for each kind of work, so that different models never share a chart."""
-    works: dict[Params, str] = {}
-    for readings in fleet.runs.values():
+    works: dict[Params, list[str]] = {}
+    for name, readings in fleet.runs.items():
         for job in map(readings.headline, readings.scenarios):
-            character = readings.run.characters.get(job.character)
-            works.setdefault(replace(job, vertices=1), character.name if character else job.character)
-    for work, name in works.items():
-        lines = list(_best_lines(fleet, work))
-        sizes = {int(size) for line in lines for size in line.points}
-        if len(sizes) > 1:
-            yield LineChart(
-                sweep_title(fleet.runs[fleet.baseline], work, "vertices"),
-                f"{name}. Each run's best CPU kernel, and dashed its best GPU kernel. Lower is faster.",
-                "vertices",
-                {size: Stop(short_count(size), counted(size, "vertex", "vertices")) for size in sizes},
-                lines,
-            )
+            works.setdefault(replace(job, vertices=1), []).append(name)
+    most_shared = sorted(works, key=lambda work: -len(works[work]))[:_MOST_SIZE_CHARTS]
+    return list(filter(None, (_size_chart(fleet, work) for work in most_shared)))
 
 
-def history_charts(fleet: Fleet, looks: Looks) -> Iterator[LineChart]:
-    numbers = {name: number for number, name in enumerate(fleet.runs, 1)}
+def history_charts(fleet: Fleet, looks: Looks) -> Iterator[Chart]:
     for runs in fleet.histories():
-        latest = list(runs.values())[-1]
         job = _most_repeated_job(list(runs.values()))
-        timed = {name: readings.jobs[job] for name, readings in runs.items() if job in readings.jobs}
-        if len(timed) < 2:
+        names = [name for name, readings in runs.items() if job in readings.jobs]
+        if len(names) < 2:
             continue
-        stops = {}
-        points: dict[str, dict[float, Point]] = defaultdict(dict)
-        for order, (name, own) in enumerate(timed.items()):
-            place = 2.0**order  # Evenly spaced on a logarithmic axis.
-            prefix = f"{numbers[name]}. "
-            stops[place] = Stop(
-                str(numbers[name]), f"{prefix}{name.removeprefix(prefix)}, {began(runs[name])}"
-            )
-            for reading in own:
-                points[reading.label][place] = Point(reading.seconds(), cells.bounds(reading.time))
-        line_looks = looks.of_lines(reading for own in timed.values() for reading in own)
-        yield LineChart(
-            f"History: {listed([latest.run.machine.processor, *gpu_names(latest.run.machine)])}",
-            f"{capitalised(job.describe())}. The median step in each run, with its 95% interval.",
-            "runs, oldest first",
-            stops,
-            [Line(label, line_looks[label], own) for label, own in points.items()],
-            lists_stops=True,
+        cases = [(name, runs[name], reading) for name in names for reading in runs[name].jobs[job]]
+        rows = _rows(cases).assign(
+            line=[reading.label for _, _, reading in cases], place=[names.index(name) for name, _, _ in cases]
         )
+        stops = {
+            at: Stop(str(at + 1), f"{at + 1}: {name}, {start(runs[name])}") for at, name in enumerate(names)
+        }
+        line_looks = looks.of_lines(reading for _, _, reading in cases)
+        machine = runs[names[-1]].run.machine
+        yield Chart(
+            f"History: {listed([machine.processor, *gpu_names(machine)])}",
+            f"{capitalised(job.describe())}. The quiet step in each run. {_WHISKERS} "
+            f"The runs are {'; '.join(stop.name for stop in stops.values())}.",
+            Lines(rows, line_looks, stops, "runs, oldest first", "time per step", is_logarithmic=False),
+            fleet.source(names),
+        )
+
+
+def _size_chart(fleet: Fleet, work: Params) -> Chart | None:
+    names = [name for name, readings in fleet.runs.items() if readings.along(work, "vertices")]
+    cases: list[Case] = []
+    lines: list[str] = []
+    looks: dict[str, Look] = {}
+    run_looks = looks_of_runs(fleet.runs)
+    for name in names[:_MOST_RUNS]:
+        readings, look = fleet.runs[name], run_looks[name]
+        for side, side_look in (("CPU", look), ("GPU", dataclasses.replace(look, dashes=DASHED))):
+            looks[f"{name}, {side}"] = side_look
+            for job in readings.along(work, "vertices"):
+                if best := quietest([r for r in readings.jobs[job] if r.on_gpu == (side == "GPU")]):
+                    cases.append((name, readings, best))
+                    lines.append(f"{name}, {side}")
+    sizes = {case.params.vertices for _, _, case in cases}
+    if len(sizes) < 2:
+        return None
+    rows = for_each_vertex(_rows(cases))
+    explanation = "The quiet time of each run's best CPU kernel"
+    if any(line.endswith("GPU") for line in lines):
+        explanation += ", and dashed of its best GPU kernel"
+    explanation += f". Lower is faster. {_WHISKERS}"
+    if len(names) > _MOST_RUNS:
+        explanation += f" These are the first {_MOST_RUNS} of {len(names)} runs."
+    stops = {size: Stop(short_count(size), counted(size, "vertex", "vertices")) for size in sizes}
+    return Chart(
+        sweep_title(fleet.runs[names[0]], work, "vertices", "Time per vertex"),
+        explanation,
+        Lines(rows.assign(line=lines, place=rows["vertices"]), looks, stops, "vertices", "time per vertex"),
+        fleet.source(names[:_MOST_RUNS]),
+    )
+
+
+def _rows(cases: Iterable[Case]) -> pd.DataFrame:
+    rows = case_table(cases)
+    return rows.assign(seconds=rows["quiet_s"], low=rows["quiet_s"], high=rows["confirmed_s"])
 
 
 def _most_repeated_job(runs: list[Readings]) -> Params:
     jobs = [job for run in reversed(runs) for job in sorted(run.jobs, key=run.distance_from_defaults)]
     return max(dict.fromkeys(jobs), key=lambda job: sum(job in run.jobs for run in runs))
-
-
-def _best_lines(fleet: Fleet, work: Params) -> Iterator[Line]:
-    for name, look in looks_of_runs(fleet.runs).items():
-        readings = fleet.runs[name]
-        sides = (("CPU", False, look), ("GPU", True, dataclasses.replace(look, dashes=DASHED)))
-        for device, on_gpu, side_look in sides:
-            points: dict[float, Point] = {}
-            for job in readings.along(work, "vertices"):
-                if best := winners([reading for reading in readings.jobs[job] if reading.on_gpu == on_gpu]):
-                    points[job.vertices] = per_vertex_point(best[0])
-            if points:
-                yield Line(f"{name}, {device}", side_look, points)

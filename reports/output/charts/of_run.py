@@ -1,33 +1,36 @@
 """One run's charts. Each function gives None where its chart would have nothing to say."""
 
-from collections import defaultdict
+from functools import partial
+
+import pandas as pd
 
 from reports.analysis.readings import Readings, TimedCase
-from reports.output.charts.bars import Bar, BarChart, BarRow
-from reports.output.charts.lines import Line, LineChart, Point, Stop
+from reports.output.cases import STAGES, case_table
+from reports.output.charts.bars import Bars, Segment
+from reports.output.charts.chart import Chart
+from reports.output.charts.lines import Lines, Stop
 from reports.output.charts.looks import FLOOR_COLOUR, Look, Looks
-from reports.results.params import Params
+from reports.results.params import MIXED, Params
 from reports.results.schema import WAYS
-from reports.wording import cells
+from reports.wording.sources import run_source
 from reports.wording.sweeps import stop_name, sweep_title
 from reports.wording.tables import group_of, job_title, with_floor
 from reports.wording.units import duration, short_count
 
-_PALE = "66"  # The alpha that follows a colour.
-_STAGE_LOOKS = {
-    "skin": Look("#7d6bd9"),
-    "upload": Look("#c9a800"),
-    "draw": Look(FLOOR_COLOUR),
-    "readback": Look("#cc6f8f"),
-}
+_STAGE_COLOURS = dict(zip(STAGES, ("#7d6bd9", "#c9a800", FLOOR_COLOUR, "#cc6f8f"), strict=True))
+_PALE = 0.4
 
 
-def ranking(readings: Readings, job: Params, looks: Looks) -> BarChart | None:
+def ranking(readings: Readings, job: Params, looks: Looks, budget: float | None = None) -> Chart | None:
+    """Each kernel's step in one job. A scene's whole frame is held against its budget, in seconds."""
     timed = with_floor(readings, job)
     shown = _worth_a_bar(timed)
-    if len(shown) < 2:
+    if len(shown) < (1 if budget else 2):
         return None
-    rows = [_row(readings, reading, _step_bar(reading, looks)) for reading in shown]
+    rows = _rows(readings, shown)
+    floor = (rows["seconds"] - rows["above_floor_s"]).fillna(0).clip(upper=rows["seconds"])
+    colours = [looks.of(kernel).colour for kernel in rows["kernel"]]
+    segments = [Segment(floor, colours, _PALE), Segment(rows["seconds"] - floor, colours)]
     sentences = ["The median step, with its 95% interval. Shorter is faster."]
     if job in readings.floors:
         sentences.append("The pale part is the floor: the same draw with no skinning.")
@@ -35,51 +38,89 @@ def ranking(readings: Readings, job: Params, looks: Looks) -> BarChart | None:
         sentences.append("A vertex shader stores nothing here, so it cannot win.")
     if others := [f"{r.label} {duration(r.seconds())}" for r in timed if r not in shown]:
         sentences.append(f"Not drawn: {', '.join(others)}.")
-    return BarChart(job_title(readings, job), " ".join(sentences), rows)
+    bars = Bars(rows, segments, budget=budget)
+    return Chart(job_title(readings, job), " ".join(sentences), bars, run_source(readings))
 
 
-def stages(readings: Readings, job: Params) -> BarChart | None:
+def stages(readings: Readings, job: Params) -> Chart | None:
     shown = _worth_a_bar([reading for reading in readings.jobs[job] if reading.stages()])
     if not any(len(reading.stages()) > 1 for reading in shown):
         return None
-    legend = {name: look for name, look in _STAGE_LOOKS.items() if any(name in r.stages() for r in shown)}
-    rows = []
-    for reading in shown:
-        pieces = [(reading.stages().get(name, 0.0), look.colour) for name, look in legend.items()]
-        rows.append(_row(readings, reading, Bar(pieces, duration(sum(seconds for seconds, _ in pieces)))))
-    caption = "Each stage is waited for alone. In a stream they overlap, so a step takes less than their sum."
-    return BarChart(f"The stages of {job.describe()}", caption, rows, legend)
+    rows = _rows(readings, shown)
+    used = {name: colour for name, colour in _STAGE_COLOURS.items() if rows[f"{name}_stage_s"].notna().any()}
+    segments = [
+        Segment(rows[f"{name}_stage_s"].fillna(0), [colour] * len(rows)) for name, colour in used.items()
+    ]
+    total = sum(segment.seconds for segment in segments)
+    legend = {name: Look(colour) for name, colour in used.items()}
+    return Chart(
+        f"The stages of {job.describe()}",
+        "Each stage is waited for alone. In a stream they overlap, so a step takes less than their sum.",
+        Bars(rows.assign(seconds=total, low=total, high=total), segments, legend),
+        run_source(readings),
+    )
 
 
-def per_vertex_along(readings: Readings, job: Params, axis: str, looks: Looks) -> LineChart | None:
+def opening_plot(readings: Readings, asked: list[Params], looks: Looks) -> Chart | None:
+    """Time against size, or else against the crowd, for the sweep that shows the most kernels."""
+    jobs = dict.fromkeys([*asked, *sorted(readings.plain_jobs, key=readings.distance_from_defaults)])
+
+    def merit(job: Params, axis: str) -> tuple[bool, int]:
+        timed = [reading for other in readings.along(job, axis) for reading in readings.jobs[other]]
+        return any(reading.can_win for reading in timed), len({reading.params.kernel for reading in timed})
+
+    for axis in ("vertices", "instances"):
+        if sweeps := [job for job in jobs if not job.scene and len(readings.along(job, axis)) > 1]:
+            return along(readings, max(sweeps, key=partial(merit, axis=axis)), axis, looks, per_vertex=False)
+    return None
+
+
+def along(readings: Readings, job: Params, axis: str, looks: Looks, *, per_vertex: bool) -> Chart:
+    """Every kernel's time, over the jobs that differ from this one on that axis."""
     jobs = readings.along(job, axis)
-    shown = sorted((reading for other in jobs for reading in with_floor(readings, other)), key=_place)
-    points: dict[str, dict[float, Point]] = defaultdict(dict)
-    for reading in shown:
-        points[reading.label][getattr(reading.params, axis)] = per_vertex_point(reading)
-    if not any(len(own) > 1 for own in points.values()):
-        return None
-    line_looks = looks.of_lines(shown)
-    marks = _full_caches(readings, job) if (axis, job.scenario) == ("vertices", "skin") else {}
-    caption = "Lower is faster."
-    if marks:
-        caption += " Upright lines show where a step's bytes fill each of the processor's caches."
-    return LineChart(
-        sweep_title(readings, job, axis),
-        caption,
-        "vertices" if axis == "vertices" else "characters",
+    shown = [reading for other in jobs for reading in with_floor(readings, other)]
+    shown.sort(key=lambda reading: (_place(reading), reading.label))
+    rows = _rows(readings, shown)
+    if per_vertex:
+        rows = for_each_vertex(rows)
+    is_skin_by_size = per_vertex and (axis, job.scenario) == ("vertices", "skin")
+    marks = _full_caches(readings, job) if is_skin_by_size else {}
+    explanation = "The median, with its 95% interval. Lower is faster."
+    if any(getattr(jobs[0], axis) < mark < getattr(jobs[-1], axis) for mark in marks.values()):
+        explanation += " Dotted lines show where a step's bytes fill each of the processor's caches."
+    if any(reading.on_software for reading in shown):
+        explanation += " A software renderer's times say nothing of a GPU."
+    quantity = "Time per vertex" if per_vertex else "Time"
+    lines = Lines(
+        rows.assign(line=rows["name"], place=rows[axis]),
+        looks.of_lines(shown),
         {
             getattr(other, axis): Stop(short_count(getattr(other, axis)), stop_name(other, axis))
             for other in jobs
         },
-        [Line(label, line_looks[label], own) for label, own in points.items() if len(own) > 1],
+        "vertices" if axis == "vertices" else "characters",
+        "time per vertex" if per_vertex else "time per step",
         marks,
     )
+    return Chart(sweep_title(readings, job, axis, quantity), explanation, lines, run_source(readings))
 
 
-def per_vertex_point(reading: TimedCase) -> Point:
-    count = cells.skinned_vertices(reading)
-    return Point(reading.seconds() / count, cells.bounds(reading.time, count))
+def for_each_vertex(rows: pd.DataFrame) -> pd.DataFrame:
+    count = rows["vertices"].astype(float) * rows["instances"]
+    return rows.assign(**{name: rows[name] / count for name in ("seconds", "low", "high")})
+
+
+def _rows(readings: Readings, shown: list[TimedCase]) -> pd.DataFrame:
+    rows = case_table(("", readings, reading) for reading in shown)
+    is_known = [reading.time.is_known for reading in shown]
+    return rows.assign(
+        seconds=rows["median_s"],
+        low=rows["low_s"].where(is_known),
+        high=rows["high_s"].where(is_known),
+        name=[reading.label for reading in shown],
+        heading=[group_of(readings, reading.params.kernel) for reading in shown],
+        recedes=[reading.is_naive or not reading.can_win for reading in shown],
+    )
 
 
 def _worth_a_bar(timed: list[TimedCase]) -> list[TimedCase]:
@@ -94,21 +135,8 @@ def _worth_a_bar(timed: list[TimedCase]) -> list[TimedCase]:
     return timed
 
 
-def _place(reading: TimedCase) -> tuple[bool, int, bool]:
-    return reading.is_floor, WAYS.index(reading.way), reading.is_naive
-
-
-def _row(readings: Readings, reading: TimedCase, bar: Bar) -> BarRow:
-    recedes = reading.is_naive or not reading.can_win
-    return BarRow(reading.label, bar, group_of(readings, reading.params.kernel), recedes)
-
-
-def _step_bar(reading: TimedCase, looks: Looks) -> Bar:
-    seconds = reading.seconds()
-    floor = min(reading.floor.seconds(), seconds) if reading.floor else 0.0
-    colour = looks.of(reading.params.kernel).colour
-    pieces = [(floor, colour + _PALE), (seconds - floor, colour)]
-    return Bar(pieces, duration(seconds), cells.bounds(reading.time))
+def _place(reading: TimedCase) -> tuple[bool, bool, int, bool]:
+    return reading.is_floor, reading.params.kernel != MIXED, WAYS.index(reading.way), reading.is_naive
 
 
 def _full_caches(readings: Readings, job: Params) -> dict[str, float]:

@@ -1,9 +1,12 @@
-// Copying as Markdown, which the page carries ready and escaped. A table gives the rows in view, in their order.
+// Copying as Markdown, which the page carries ready and escaped. A table gives the rows in view, in their order,
+// and then its machine and warnings.
 const CONFIRMATION_MS = 1500;
 
 function markdownOf(part) {
+  if (!part.matches(".table")) return part.dataset.markdown;
   const pieces = [part, ...part.querySelectorAll("[data-markdown]:not([hidden])")];
-  return part.matches(".table") ? pieces.map(piece => piece.dataset.markdown).join("\n") + "\n" : part.dataset.markdown;
+  const table = pieces.map(piece => piece.dataset.markdown).join("\n");
+  return `${table}\n\n${document.querySelector("main").dataset.source}\n`;
 }
 
 // Unlike navigator.clipboard, this works on a page that is served without TLS.

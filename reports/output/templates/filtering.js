@@ -1,5 +1,6 @@
 // Narrowing a table by choices and by words.
 const MULTIPLES = { k: 1e3, m: 1e6 };
+const GPU_WAYS = ["Vertex shader", "Pre-pass"];
 const NEARLY = 0.02; // A mesh has about as many vertices as were asked for, so 10k finds 9,975.
 
 function wordsOf(text) {
@@ -21,10 +22,24 @@ function testFor(word, entries) {
   return entry => isNear(entry) || entry.words.some(own => parseFloat(own) === count && /^[\d.]+[×%]?$/.test(own));
 }
 
+// A way or a status is found by its name, wherever that stands in the query. The rest is tested word by word.
+function testsFor(query, entries) {
+  let rest = ` ${wordsOf(query).join(" ")} `;
+  const tests = [];
+  for (const phrase of new Set(entries.flatMap(entry => entry.phrases))) {
+    if (!rest.includes(` ${phrase} `)) continue;
+    rest = rest.replace(` ${phrase} `, " ");
+    tests.push(entry => entry.phrases.includes(phrase));
+  }
+  return [...tests, ...wordsOf(rest).map(word => testFor(word, entries))];
+}
+
 function entryOf(row) {
-  const { kernel, feature, vertices } = row.dataset;
+  const { kernel, way, feature, status, vertices } = row.dataset;
   const text = [...row.querySelectorAll("td")].flatMap(cell => [...cell.childNodes].map(node => node.textContent));
-  return { row, kernel: kernel.toLowerCase(), vertices: Number(vertices), words: wordsOf([...text, feature].join(" ")) };
+  const phrases = [way, ...status.split("\n"), ...(GPU_WAYS.includes(way) ? ["gpu"] : [])].map(phrase => phrase.toLowerCase());
+  const words = wordsOf([...text, feature, ...phrases].join(" "));
+  return { row, kernel: kernel.toLowerCase(), vertices: Number(vertices), phrases, words };
 }
 
 for (const filters of document.querySelectorAll(".filters")) {
@@ -34,7 +49,7 @@ for (const filters of document.querySelectorAll(".filters")) {
   let entries;
   filters.addEventListener("input", () => {
     entries ??= rows.map(entryOf);
-    const tests = wordsOf(search.value).map(word => testFor(word, entries));
+    const tests = testsFor(search.value, entries);
     for (const { name, value } of choices.filter(choice => choice.value)) {
       tests.push(entry => entry.row.dataset[name].split("\n").includes(value));
     }

@@ -1,9 +1,10 @@
-// Saving a chart as a PNG, with its title, legend and caption.
+// Saving a chart as a PNG, with its title, caption, machine and warnings.
 const IMAGE = { width: 720, margin: 20, density: 2 };
 
 async function pictureOf(figure) {
   const clone = figure.cloneNode(true);
   for (const control of clone.querySelectorAll("button, .spots, .hint")) control.remove();
+  clone.classList.add("saved");
   const { font, color } = getComputedStyle(document.body);
   Object.assign(clone.style, { font, color, width: `${IMAGE.width}px`, margin: 0, padding: `${IMAGE.margin}px` });
   document.body.append(clone);

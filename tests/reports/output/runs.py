@@ -1,16 +1,43 @@
 """Made-up runs for the pages. None of these figures is a measurement."""
 
+import base64
+import io
 from itertools import product
+from pathlib import Path
 
-from reports.results.params import FLOOR
-from reports.results.schema import Bandwidth, Conditions, Device, PackingLoss, Posing
-from tests.reports.made_up import US, case, character, facts, machine, piped, results, unmeasured
+import numpy as np
+from PIL import Image
+
+from reports.results.params import FLOOR, MIXED
+from reports.results.schema import (
+    Bandwidth,
+    Cause,
+    Conditions,
+    Device,
+    PackingLoss,
+    Posing,
+    Scene,
+    SceneGroup,
+)
+from tests.reports.made_up import (
+    US,
+    case,
+    character,
+    facts,
+    machine,
+    params,
+    piped,
+    probe,
+    results,
+    unmeasured,
+)
 
 AWKWARD = '=1+1 </svg><img src=x onerror="alert(1)"> $\\frac$ [red] | @you `x` \x1b[2J 猫'
 COMPILER_MESSAGE = "mine.comp:12: error: `bone' undeclared <b>\n    vec4 row = bone[0];\n               ^^^^"
 GAME = "morphs+motion+packed+tangents+unit-normals"
 GPU = "Made-up GPU 4000"
 NS = 1e-9
+SAMPLES = sorted((Path(__file__).parents[1] / "samples").glob("*.json"))  # Real files of earlier releases.
 # For one vertex. The baselines come first.
 SECONDS = {
     "python": 5_000 * NS,
@@ -50,7 +77,7 @@ def suite(label="Workstation", gpu_speed=1.0, gpu=GPU, **run):
             if job["scenario"] == "draw" and facts(kernel).api not in (None, job["api"]):
                 continue
             if gap := _gap(kernel, job):
-                gaps[gap[0]].append(unmeasured(kernel, gap[1], **job))
+                gaps[gap[0]].append(unmeasured(kernel, gap[1], cause=gap[2], **job))
             else:
                 cases.append(_timed(kernel, job, gpu, gpu_speed))
     loss = PackingLoss(position=0.0012, position_share=0.0006, normal_degrees=0.21)
@@ -84,15 +111,19 @@ def _jobs():
 
 def _gap(kernel, job):
     if facts(kernel).way == "vertex-shader" and job["scenario"] == "readback":
-        return "not_applicable", f"{kernel} stores nothing to read back"
+        return "not_applicable", f"{kernel} stores nothing to read back", Cause.WRONG_SCENARIO
     if not facts(kernel).is_naive:
         return None
     if "features" in job:
-        return "not_applicable", f"{kernel} does the plain blend only"
+        return "not_applicable", f"{kernel} does the plain blend only", Cause.LACKS_FEATURE
     if "instances" in job:
-        return "left_out", "the suite times crowds with the tuned kernels only"
+        return "left_out", "the suite times crowds with the tuned kernels only", Cause.SLOW_KERNEL
     if (seconds := SECONDS[kernel] * job.get("vertices", 10_000)) > 0.3:
-        return "skipped", f"too slow for the time budget: a step would take about {seconds:.2f} s"
+        return (
+            "skipped",
+            f"too slow for the time budget: a step would take about {seconds:.2f} s",
+            Cause.TOO_SLOW,
+        )
     return None
 
 
@@ -112,7 +143,7 @@ def _timed(kernel, job, gpu, gpu_speed):
     drawing = 15 * US + 0.1 * NS * vertices * passes if is_draw else 0
     calls = (2 if api == "gl" else 20) * US
     if way == "cpu" and kernel != FLOOR:
-        extra |= {"method": f"{extra['method']}, ring".lstrip(", "), "drawn_on": device}
+        extra |= {"upload": "ring", "drawn_on": device}
         profile = {"stages": {"skin": skinning, "upload": 2 * US, "draw": drawing}}
         return piped(kernel, calls + skinning, drawing / gpu_speed, extra=extra, profile=profile, **job)
     on_gpu = drawing + (skinning * passes if way == "vertex-shader" else skinning + 3 * US * (way != "cpu"))
@@ -120,3 +151,51 @@ def _timed(kernel, job, gpu, gpu_speed):
         on_gpu += 60 * US + NS * vertices
     extra |= {"device": device, "drawn_on": device if is_draw else None}
     return piped(kernel, calls, on_gpu / gpu_speed, noise=0.01, extra=extra, **job)
+
+
+def scene_run(label="Workstation", speed=1.0, name="street", groups=("hero", "crowd"), **run):
+    """A drawn scene whose hero is best in a pre-pass and whose crowd in the vertex shader, so that a mix wins."""
+    frame = {"scenario": "draw", "scene": name, "character": "frame", "vertices": 430_000}
+    device = Device(GPU, "gpu", "gl", "egl")
+    seen = {"pixels_per_triangle": 4.1, "target_size": (1920, 1080), "drawn_on": device}
+    cases, mix = [], {}
+    for place, group in enumerate(groups):
+        job = {"scenario": "draw", "scene": name, "group": group, "instances": 40 if place else 1}
+        times = {FLOOR: 200, "simd": 900, "vertex-shader": 250 if place else 500, "compute": 400}
+        cases += [piped(kernel, 9 * US, time * US, extra=seen, **job) for kernel, time in times.items()]
+        mix[group] = params("vertex-shader" if place else "compute", **job)
+    times = {FLOOR: 400, "simd": 2_600, "vertex-shader": 900, "compute": 1_000, MIXED: 700}
+    extras = {FLOOR: {"picture": png_of_colour("teal")}, MIXED: {"mix": mix}}
+    for kernel, time in times.items():
+        cases.append(piped(kernel, 9 * US, time * US / speed, extra=seen | extras.get(kernel, {}), **frame))
+    members = [
+        SceneGroup(name=group, character="hero", count=job.instances, distinct=1, vertices=10_000)
+        for group, job in mix.items()
+    ]
+    scene = Scene(name=name, identity="frame", groups=members)
+    return results(cases, label=label, machine=machine(renderer=GPU), scene=scene, **run)
+
+
+def png_of_colour(colour):
+    content = io.BytesIO()
+    Image.new("RGB", (320, 180), colour).save(content, "png")
+    return base64.b64encode(content.getvalue()).decode()
+
+
+def without_gpu(label="", slowing=1.0, drift=1.86, **run):
+    """Shaped like the quick suite on a busy machine with a software renderer, and no wgpu."""
+    kernels = [kernel for kernel in SECONDS if not kernel.startswith("wgpu")]
+    cases = [
+        case(kernel, slowing * SECONDS[kernel] * size, gl="software", vertices=size)
+        for size in (1_000, 10_000, 100_000)
+        for kernel in kernels
+        if kernel != "python" or size == 1_000
+    ]
+    return results(
+        cases,
+        label=label,
+        machine=machine("software", renderer="llvmpipe (LLVM 15.0.6, 256 bits)"),
+        probe=probe(np.array([[1, 1, drift, drift]] * 3) * US),
+        conditions=Conditions(busy_cores=1.0),
+        **run,
+    )

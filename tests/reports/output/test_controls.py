@@ -1,6 +1,7 @@
 """Sorting, filtering, copying, saving and printing, in Chromium."""
 
 import re
+from urllib.parse import urljoin
 
 import numpy as np
 import pytest
@@ -8,8 +9,8 @@ from PIL import Image
 
 from reports.output.export import as_markdown
 from reports.output.page import hardware_page, run_page
-from tests.reports.made_up import US, case, results
-from tests.reports.output.runs import GAME, GPU, awkward_run, suite
+from tests.reports.made_up import US, case, results, unmeasured
+from tests.reports.output.runs import GAME, GPU, awkward_run, suite, without_gpu
 
 CLIPBOARD = ["clipboard-read", "clipboard-write"]
 
@@ -64,6 +65,95 @@ def test_the_filter_knows_kernels_numbers_and_commas(visit):
         check(rows)
 
 
+def test_the_filter_knows_ways_and_statuses(visit):
+    cases = [
+        case(kernel, US) for kernel in ("simd", "numba", "numpy", "compute", "wgpu-compute", "vertex-shader")
+    ]
+    declined = [unmeasured("compute:mine", "it is no CPU kernel"), unmeasured("python", "it lacks morphs")]
+    table = visit(run_page(results(cases, not_applicable=declined)), unfolded=True).locator("#every-case")
+    queries = {
+        "not applicable": 2,
+        "does not apply": 2,
+        "pre-pass": 3,
+        "cpu": 4,
+        "GPU": 4,
+        "vertex shader": 1,
+    }
+    for query, rows in (queries | {"CPU not applicable": 1, "timed pre-pass": 2, "pre-": 3, "": 8}).items():
+        table.get_by_role("searchbox").fill(query)
+        assert table.locator("tbody tr:visible").count() == rows, query
+    table.get_by_role("combobox", name="Way").select_option("CPU")
+    table.get_by_role("combobox", name="Status").select_option("timed")
+    assert table.locator("tbody tr:visible").count() == 3
+
+
+@pytest.mark.parametrize("away", ["about:blank", "#method"])
+def test_after_back_the_filters_and_the_rows_agree(visit, away):
+    page = visit(run_page(results([case(kernel, US) for kernel in ("simd", "numba", "numpy")])))
+    page.get_by_role("link", name="Every case").click()
+    kernel, search = page.get_by_role("combobox", name="Kernel"), page.get_by_role("searchbox")
+    kernel.select_option("simd")
+    search.fill("simd")
+    page.goto(urljoin(page.url, away))
+    page.go_back()
+    page.wait_for_timeout(100)
+    is_filtered = bool(kernel.input_value() or search.input_value())
+    assert page.locator("#every-case tbody tr:visible").count() == (1 if is_filtered else 3)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_focus_never_hides_under_the_pinned_columns(visit, suite_page, width):
+    page = visit(suite_page, unfolded=True, viewport={"width": width, "height": 800})
+    headings = page.locator("#every-case th:not(.name) button")
+    headings.last.focus()
+    for _ in range(headings.count() - 1):
+        page.keyboard.press("Shift+Tab")
+        assert page.evaluate("""() => {
+            const box = document.activeElement.getBoundingClientRect();
+            return document.elementFromPoint(box.left + 2, box.top + 5) === document.activeElement;
+        }""")
+
+
+def test_each_row_keeps_the_heading_of_its_way_through_any_sort(visit):
+    times = {"simd": 10, "compute": 20, "numba": 30, "vertex-shader": 40}
+    page = visit(
+        run_page(results([case(kernel, time * US) for kernel, time in times.items()])), unfolded=True
+    )
+    table = page.locator("#skin .table").first
+    rising = ["CPU", "simd", "Pre-pass", "compute", "CPU", "numba", "Vertex shader", "vertex-shader"]
+    falling = ["Vertex shader", "vertex-shader", "CPU", "numba", "Pre-pass", "compute", "CPU", "simd"]
+    for names in (rising, falling, rising):
+        table.get_by_role("button", name="Step", exact=True).click()
+        assert table.locator("tbody tr > :first-child").all_inner_texts() == names
+
+
+@pytest.mark.parametrize(
+    "runs", [[without_gpu()], [without_gpu("A"), without_gpu("B", 2)]], ids=["run", "hardware"]
+)
+def test_whatever_leaves_a_page_carries_its_machine_character_and_warnings(visit, runs):
+    html = hardware_page(runs) if len(runs) > 1 else run_page(*runs)
+    page = visit(html, unfolded=True, permissions=CLIPBOARD)
+    texts = [copied_by(button) for button in page.locator("button.copy").all()]
+    page.evaluate("""() => {
+        const draw = CanvasRenderingContext2D.prototype.drawImage;
+        CanvasRenderingContext2D.prototype.drawImage = function (image, ...rest) {
+            const copy = new DOMParser().parseFromString(decodeURIComponent(image.src.split(",")[1]), "text/xml");
+            const shown = document.body.appendChild(copy.querySelector("figure"));
+            window.saved = shown.innerText;
+            shown.remove();
+            draw.call(this, image, ...rest);
+        };
+    }""")
+    for button in page.locator("button.save").all():
+        with page.expect_download():
+            press(button)
+        texts.append(page.evaluate("window.saved"))
+    assert len(texts) > 7
+    for text in texts:
+        for words in ("Made-up CPU", "Hero", "No GPU was measured", "drifted by 86%"):
+            assert words in text
+
+
 def test_the_keyboard_copies_the_verdict_and_the_rows_in_view(visit):
     run = awkward_run()
     page = visit(run_page(run), unfolded=True, permissions=CLIPBOARD)
@@ -73,7 +163,9 @@ def test_the_keyboard_copies_the_verdict_and_the_rows_in_view(visit):
     assert verdict in as_markdown([run])
     page.locator("#every-case").get_by_role("searchbox").fill("32k")
     table = copied_by(page.locator("#every-case button.copy"))
-    title, _, head, rule, *rows = table.splitlines()
+    title, body, source = re.split(r"\n\n+", table)
+    head, rule, *rows = body.splitlines()
+    assert source.startswith("- Measured on ")
     assert title.startswith("### ")
     assert head.startswith("| Work | Kernel | Step |")
     assert len(rows) == 3
@@ -118,11 +210,12 @@ def test_print_holds_every_row_and_column_and_keeps_titles_with_charts(visit, pr
     text = " ".join(sheets)
     for one in cases:
         assert f"Step: {round(one.stats.data[0] / US)} µs" in text
-        assert f"Notes: {one.extra_info.method}" in text
+        assert f"Method: {one.extra_info.method}" in text
     assert "27,000 vertices: " in text  # The last column of the table by size.
     assert "4.6 driver 1" in text
-    (sheet,) = (sheet for sheet in sheets if "Lower is faster" in sheet)
-    assert "Time per vertex by size" in sheet.partition("Lower is faster")[0]
+    captioned = [sheet for sheet in sheets if "Lower is faster" in sheet]
+    assert len(captioned) == 2
+    assert all(" by size: skin" in sheet.partition("Lower is faster")[0] for sheet in captioned)
 
 
 def test_nothing_is_cut_off_on_paper(visit, suite_run, suite_page):

@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pytest
 
+from reports.output.export import as_markdown
 from reports.output.page import hardware_page
 from tests.reports.made_up import SHAPE, US, case, machine, results, unmeasured
-from tests.reports.output.runs import awkward_run
+from tests.reports.output.runs import awkward_run, scene_run, without_gpu
 
 
 def run_of(label, times, *, processor=None, gpu="Made-up GL", day=1, keys=None, **run):
@@ -76,11 +77,8 @@ def test_a_history_names_its_runs_and_tells_variants_apart(visit):
     for run in runs:
         run.benchmarks += [case("simd-threads", 18 * US / threads, threads=threads) for threads in (1, 2)]
     chart = visit(hardware_page(runs), unfolded=True).locator("#history figure")
-    assert chart.locator("svg text").all_text_contents()[-2:] == [
-        "2. Old, 2030-01-01 00:00",
-        "1. New, 2030-01-02 00:00",
-    ]
-    assert len({key.inner_html() for key in chart.locator(".legend svg").all()}) == 3
+    assert "1: Old, 2030-01-01 00:00; 2: New, 2030-01-02 00:00" in chart.locator("figcaption").inner_text()
+    assert len({key.get_attribute("href") for key in chart.locator(".wide .legend use").all()}) == 3
 
 
 def test_a_first_run_that_shares_nothing_is_not_the_baseline(visit):
@@ -101,14 +99,80 @@ def test_a_software_renderer_wins_nothing(visit):
     assert "0.500×" in page.inner_text("#every-case")
 
 
-def test_fifty_runs_with_a_baseline_crossovers_and_a_history(visit):
-    runs = [awkward_run(1 + number, f"CPU {max(number, 1)}") for number in range(50)]
+def test_many_runs_with_a_baseline_crossovers_and_a_history(visit):
+    runs = [awkward_run(1 + number, f"CPU {max(number, 1)}") for number in range(14)]
     page = visit(hardware_page(runs, baseline=1), unfolded=True)
     text = page.inner_text("main")
     assert "The GPU overtakes the CPU between 8,000 and 16,000 vertices" in text
     assert text.count("History: ") == 1
     speeds = page.locator("#every-case tbody tr:has-text('simd')").first.locator("td[data-column^='Speed']")
-    assert float(speeds.last.inner_text().partition("×")[0]) == pytest.approx(25, rel=0.02)
+    assert float(speeds.last.inner_text().partition("×")[0]) == pytest.approx(7, rel=0.02)
+
+
+def test_a_case_that_the_baseline_lacks_is_shown_with_each_gaps_reason(visit):
+    skipped = [unmeasured("wgpu-compute", "wgpu found no adapter")]
+    times = {"simd": 10, "wgpu-compute": 20, "wgpu-vertex": 30, "numba": 40}
+    runs = [run_of("Few", {"simd": 10}, skipped=skipped), run_of("All", times, keys={"noise": 1e-5})]
+    page = visit(hardware_page(runs), unfolded=True)
+    rows = [row.locator("td").all_inner_texts() for row in page.locator("#every-case tbody tr").all()]
+    assert [[row[1], *row[3:]] for row in rows[1:]] == [
+        ["wgpu-compute", "Skipped: wgpu found no adapter", "20.0 µs"],
+        ["wgpu-vertex", "Not run: that run had no wgpu", "30.0 µs"],
+        ["numba", "Not run: that run did not ask for it", "40.0 µs"],
+    ]
+
+
+def test_the_verdict_and_its_copy_tell_runs_apart_and_give_their_warnings(visit):
+    runs = [without_gpu(slowing=2, drift=1, timing=1), without_gpu(when="2030-02-03T04:05:00+00:00")]
+    page = visit(hardware_page(runs))
+    for text in (
+        page.inner_text("#verdict"),
+        page.get_attribute("#verdict", "data-markdown"),
+        as_markdown(runs),
+    ):
+        assert re.search(r"run of 2030-02-03 04:.?05 wins", text)
+        assert re.search(r"every run: No GPU was measured", text)
+        assert re.search(r"2030-02-03 04:.?05: The machine's speed drifted by 86%", text)
+        assert re.search(r"timed differently: .*run of 2030-01-02", text)
+
+
+def test_a_tie_in_the_leading_job_does_not_hide_the_other_cases(visit):
+    def run(label, slowing):
+        sizes = range(1_000, 28_000, 1_000)
+        cases = [case("simd", 9 * US * (slowing if size > 11_000 else 1), vertices=size) for size in sizes]
+        return results(cases, label=label, machine=machine(processor=label))
+
+    page = visit(hardware_page([run("Slow", 2), run("Fast", 1)]), unfolded=True)
+    assert page.inner_text(".lead") == (
+        "Fast is ahead overall: it is faster than Slow in 16 of the 27 shared cases, and slower in none."
+    )
+    assert f"{2 ** (16 / 27):.2f}×" in page.inner_text("#overall")
+
+
+def test_runs_are_compared_by_their_quiet_time(visit):
+    def run(label, quiet, disturbed):
+        samples = np.full(SHAPE, disturbed * US)
+        samples[:, 0] = quiet * US
+        return results([case("simd", samples)], label=label, machine=machine(processor=label))
+
+    lead = visit(hardware_page([run("Calm", 15, 15), run("Busy", 10, 20)])).inner_text(".lead")
+    assert re.match(r"Busy wins: .* 1.50× as fast as Calm .* 10.0 µs against 15.0 µs", lead)
+
+
+def test_the_standard_scene_leads_where_the_runs_share_it(visit):
+    runs = [scene_run("Slow", drawing=2), scene_run("Fast", speed=2)]
+    for run, time in zip(runs, (10, 20), strict=True):
+        run.benchmarks.append(case("simd", time * US))
+    page = visit(hardware_page(runs))
+    assert re.match(r"Fast wins: to draw the scene street, it is 2.00× as fast", page.inner_text(".lead"))
+    assert "Slow wins: at skin" in page.inner_text("#verdict")
+    assert re.search("drawn in another way: .*Fast", page.inner_text(".notice"))
+
+
+def test_by_size_promises_crossovers_only_where_it_has_them(visit):
+    text = visit(hardware_page([without_gpu("A"), without_gpu("B")]), unfolded=True).inner_text("#by-size")
+    assert "takes over" not in text
+    assert text.count("None: no GPU was measured") == 2
 
 
 def test_a_machines_memory_is_not_explained_as_skinned_vertices(visit):

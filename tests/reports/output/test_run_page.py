@@ -1,16 +1,14 @@
 """A run's page in Chromium."""
 
-from pathlib import Path
-
+import numpy as np
 import pytest
 
 from reports.output.page import hardware_page, run_page
 from reports.results.params import FLOOR
 from reports.results.result_file import load
 from tests.reports.made_up import US, case, machine, results, unmeasured
-from tests.reports.output.runs import COMPILER_MESSAGE, GPU, awkward_run
+from tests.reports.output.runs import COMPILER_MESSAGE, GPU, SAMPLES, awkward_run, scene_run, without_gpu
 
-SAMPLES = sorted((Path(__file__).parents[1] / "samples").glob("v*.json"))
 PHONE = {"width": 390, "height": 844}
 
 
@@ -29,23 +27,30 @@ def row_of(table, name):
 def test_a_file_of_every_version_opens_whole_and_fits_a_phone_in_the_dark(visit, sample):
     run = load(sample)
     page = visit(run_page(run), unfolded=True, viewport={"width": 375, "height": 700}, color_scheme="dark")
-    assert page.locator("#every-case tbody tr").count() == len(run.benchmarks) + len(run.skinbench.floors) > 0
+    timed = page.locator("#every-case tr[data-status=timed]").count()
+    assert timed == len(run.benchmarks) + len(run.skinbench.floors) > 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert page.evaluate("document.querySelector('img').naturalWidth") > 0
     fill = page.evaluate("getComputedStyle(document.querySelector('svg text')).fill")
     assert fill in ("rgb(227, 232, 238)", "rgb(155, 166, 178)")
 
 
-def test_the_verdict_and_its_chart_come_first_and_the_contents_unfold_the_rest(visit, suite_page):
+def test_the_verdict_and_time_against_size_come_first_and_the_contents_unfold_the_rest(visit, suite_page):
     page = visit(suite_page, viewport={"width": 1280, "height": 800})
     for part in (".lead", "table", "figure"):
         box = page.locator(f"#verdict {part}").first.bounding_box()
         assert box["y"] + box["height"] < 800
     assert page.evaluate("document.documentElement.scrollHeight") < 3_000
-    chart = page.locator("#verdict figure").first
-    assert chart.locator("text.heading").all_text_contents() == ["CPU", "Vertex shader", "Pre-pass", "Floor"]
-    assert "python" not in chart.locator("svg text").all_text_contents()
-    assert "python 50.0 ms" in chart.locator("figcaption").inner_text()
+    plot = page.locator("#verdict figure").first
+    assert plot.locator("h3").inner_text() == "Time by size: skin"
+    assert plot.locator(".plot:visible .legend text").all_text_contents() == [
+        *("simd", "simd-threads", "numba", "numpy", "python", "vertex-shader", "wgpu-vertex"),
+        *("compute", "transform-feedback", "wgpu-compute"),
+    ]
+    bars = page.locator("#draw figure").first
+    assert bars.locator(".wide .heading").all_text_contents() == ["CPU", "Vertex shader", "Pre-pass", "Floor"]
+    assert "python" not in bars.locator("svg text").all_text_contents()
+    assert "python 50.0 ms" in bars.locator("figcaption").text_content()
     assert page.locator("nav a").all_inner_texts() == page.locator(".part > h2").all_inner_texts()
     assert not page.locator("#every-case table").is_visible()
     page.get_by_role("link", name="Every case").click()
@@ -56,7 +61,7 @@ def test_the_page_reads_without_scripts(visit, suite_page):
     page = visit(suite_page, java_script_enabled=False)
     assert page.locator("button:visible").count() == 0
     page.locator("#skin summary").click()
-    page.locator("#skin .spot").first.hover()
+    page.locator("#skin .spot:visible").first.hover()
     assert "1,000 vertices" in page.locator(".tip:visible").inner_text()
 
 
@@ -69,15 +74,13 @@ def test_time_per_vertex_has_figures_in_a_table_and_on_hover_and_focus(visit):
     page = visit(run_page(results(cases)), unfolded=True)
     figures = row_of(table_titled(page, "Time per vertex by size: skin"), "simd")
     assert figures["100,000 vertices"] == "2.50 ns 2.50 ns to 2.50 ns"
-    spots = page.locator("#skin .spot")
+    spots = page.locator("#skin .spot:visible")
     spots.last.focus()
     assert "100,000 vertices" in page.locator(".tip:visible").inner_text()
     spots.first.hover()
     tip = page.locator(".tip:visible").inner_text()
     for text in ("1,000 vertices", "simd: 2.50 ns (2.50 ns to 2.50 ns)", "simd-threads: 2.50 ns"):
         assert text in tip
-    lowest_tick = page.locator("#skin line.grid").first.bounding_box()["y"]
-    assert page.locator("#skin .plot g path").first.bounding_box()["y"] < lowest_tick
 
 
 def test_a_chart_with_nothing_to_say_is_left_out(visit, suite_page):
@@ -147,7 +150,7 @@ def test_features_and_devices_are_reported(visit, suite_page):
 def test_charts_name_each_option_in_full_and_tables_each_setting(visit):
     palettes = ["uniform-array", "uniform-buffer", "storage-buffer"]
     cases = [case("vertex-shader", US, gl="software", palette=palette) for palette in palettes]
-    drawn = " ".join(visit(run_page(results(cases))).locator("svg text").all_text_contents())
+    drawn = " ".join(visit(run_page(results(cases))).locator(".wide text").all_text_contents())
     for palette in palettes:
         assert f"(palette={palette}) [software]" in drawn
     cases = [case("simd", US, **keys) for keys in ({}, {"bones": 256}, {"cache": "cold"})]
@@ -160,9 +163,10 @@ def test_a_phone_shows_the_key_figure_and_keeps_names_and_chart_text_readable(vi
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert page.locator("#verdict table").first.bounding_box()["y"] < PHONE["height"] - 150
     texts = page.evaluate(
-        "[...document.querySelectorAll('svg text')].map(t => t.getBoundingClientRect().toJSON())"
+        "[...document.querySelectorAll('.narrow text')].map(t => t.getBoundingClientRect().toJSON())"
     )
     assert min(box["height"] for box in texts) >= 12
+    assert min(box["left"] for box in texts) >= 0
     assert max(box["right"] for box in texts) <= PHONE["width"]
     for heading in page.locator("th", has=page.get_by_role("button", name="Step", exact=True)).all():
         box = heading.bounding_box()
@@ -173,6 +177,63 @@ def test_a_phone_shows_the_key_figure_and_keeps_names_and_chart_text_readable(vi
     )
     assert step["x"] < 0 < work["x"]
     assert work["x"] + work["width"] <= kernel["x"] + 1 < PHONE["width"] - kernel["width"]
+
+
+def test_a_phone_shows_at_once_that_no_gpu_was_measured(visit):
+    page = visit(run_page(without_gpu()), viewport={"width": 390, "height": 664})
+    box = page.locator("#verdict p", has_text="No GPU was measured").bounding_box()
+    assert box["y"] + box["height"] < 664
+
+
+@pytest.mark.parametrize("width", [320, 390, 900, 1280])
+def test_a_verdicts_table_is_seen_whole(visit, suite_page, width):
+    for html in (suite_page, run_page(scene_run())):
+        page = visit(html, viewport={"width": width, "height": 800})
+        assert page.locator("#verdict td[data-column=Memory]:visible").count() >= 3
+        for scroller in page.locator("#verdict .scroll").all():
+            assert scroller.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+@pytest.mark.parametrize("width", [390, 800, 1280])
+@pytest.mark.parametrize("scrolled", [0, 600])
+def test_no_reason_is_cut_off_or_hidden_under_the_names(visit, suite_page, width, scrolled):
+    page = visit(suite_page, unfolded=True, viewport={"width": width, "height": 800})
+    page.locator("#every-case .scroll").evaluate("(box, by) => box.scrollLeft = by", scrolled)
+    margins = page.locator("td.gap > div").evaluate_all("""reasons => reasons.map(reason => {
+        const text = document.createRange();
+        text.selectNodeContents(reason);
+        const own = text.getBoundingClientRect();
+        const names = reason.parentElement.previousElementSibling.getBoundingClientRect();
+        return Math.min(own.left - names.right, reason.closest(".scroll").getBoundingClientRect().right - own.right);
+    })""")
+    assert len(margins) > 50
+    assert min(margins) >= 0
+
+
+def test_an_interval_that_leaves_a_chart_ends_in_an_arrow(visit):
+    def run(spread):
+        noisy = np.array([1 / spread, spread])[:, None, None] * np.full((2, 4, 3), 10 * US)
+        times = {"simd": 9 * US, "mine": noisy}
+        return results(
+            [case(k, t * size, vertices=10_000 * size) for k, t in times.items() for size in (1, 2)]
+        )
+
+    for spread, is_cut in ((1.001, False), (1.05, True)):
+        figures = visit(run_page(run(spread)), unfolded=True).locator("figure").all()
+        assert len(figures) == 3
+        for figure in figures:
+            assert bool(figure.locator(".plot:visible .arrow").count()) == is_cut
+            assert ("An arrow marks" in figure.locator("figcaption").inner_text()) == is_cut
+
+
+def test_a_scene_opens_with_its_plan_one_chart_and_the_frame_that_was_timed(visit):
+    page = visit(run_page(scene_run()))
+    assert page.inner_text(".lead").startswith("Skin hero in a pre-pass, and crowd in the vertex shader")
+    assert page.locator("#verdict td.name").all_inner_texts() == ["hero", "crowd", "Whole frame", "Budget"]
+    assert {"mixed", "budget 2 ms"} <= set(page.locator("#verdict .chart .wide text").all_text_contents())
+    assert page.locator("#verdict .picture img").evaluate("image => image.naturalWidth") == 320
+    assert "1,920 × 1,080 pixels, with 4.1 pixels" in page.inner_text("#verdict .picture")
+    assert "compute for hero; vertex-shader for crowd" in page.text_content("#scene")
 
 
 def test_users_text_stays_text_on_both_pages(visit):

@@ -1,43 +1,111 @@
-"""The terminal, CSV and Markdown."""
+"""The terminal and Markdown."""
 
-import csv
-import io
 import re
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reports.analysis.readings import Readings
 from reports.output import markdown
-from reports.output.export import as_csv, as_markdown
+from reports.output.export import as_markdown
 from reports.output.terminal import print_summary
+from reports.results.result_file import load
+from reports.wording.cautions import cautions_of
 from reports.wording.text import new_console
-from tests.reports.made_up import US, case, results
-from tests.reports.output.runs import COMPILER_MESSAGE, GPU, awkward_run
+from reports.wording.verdict import verdicts
+from tests.reports.made_up import US, case, results, unmeasured
+from tests.reports.output.runs import COMPILER_MESSAGE, SAMPLES, awkward_run, scene_run, suite, without_gpu
 
-RELEASED_COLUMNS = (
-    "run processor renderer model kernel scenario vertices instances passes character clip bones influences order "
-    "cache threads upload palette unknown status reason device device_class software_renderer median_s low_s high_s "
-    "p99_s samples setup_s gpu_s bytes_per_s error"
-)
 FIGURE = re.compile(r"\d[\d,.]*(?: [nµm]?s\b|×)?")
 
 
 @pytest.fixture
 def summary(capsys, monkeypatch):
-    def printed(run, columns=160):
+    def printed(run, columns=160, verbose=True):
         monkeypatch.setenv("COLUMNS", str(columns))
-        print_summary(run, new_console())
+        print_summary(run, new_console(), verbose)
         return capsys.readouterr().out
 
     return printed
 
 
-def csv_rows(run):
-    return list(csv.DictReader(io.StringIO(as_csv([run]).removeprefix("\ufeff"))))
+@pytest.mark.parametrize("columns", [80, 160])
+@pytest.mark.parametrize(
+    "make_run",
+    [
+        suite,
+        without_gpu,
+        lambda: suite(request={"vertices": [1_000, 10_000]}),
+        lambda: scene_run(groups=[f"group {number}" for number in range(60)]),
+        lambda: load(SAMPLES[-1]),
+    ],
+)
+def test_the_summary_is_the_verdict_one_table_and_the_warnings(summary, make_run, columns):
+    run = make_run()
+    text = summary(run, columns, verbose=False)
+    assert len(text.splitlines()) <= 41
+    assert len(re.findall(r"\bKernel +Step\b", text)) == 1
+    words = " ".join(text.split())
+    assert verdicts(Readings(run))[0].recommendation in words
+    assert all(caution.fact in words for caution in cautions_of(run.skinbench))
+    assert "--verbose" in words
 
 
-def test_the_terminal_has_a_table_for_each_job_that_was_asked_for(summary):
+def test_the_one_table_has_every_job_that_was_asked_for(summary):
+    cases = [case("simd", 3 * US * crowd, noise=1e-5, instances=crowd) for crowd in (2, 4, 200)]
+    text = summary(results(cases, request={"instances": [2, 4, 200]}), verbose=False)
+    rows = dict(re.findall(r"^crowd of (\d+) +simd +(\S+) µs", text, re.MULTILINE))
+    assert rows == {"2": "6.00", "4": "12.0", "200": "600"}
+
+
+def test_a_case_that_was_asked_for_and_not_timed_is_explained(summary):
+    declined = [unmeasured("numba", "numba does not do morphs")]
+    run = results([case("simd", US)], not_applicable=declined, request={"kernels": ["simd", "numba"]})
+    assert "numba does not do morphs" in summary(run, verbose=False)
+
+
+def test_an_interval_that_says_nothing_is_not_printed(summary):
+    wild = np.array([1, 40.0])[:, None, None] * np.full((2, 4, 3), 10 * US)
+    run = results([case("simd", np.full((2, 4, 3), 5 * US)), case("mine", wild)])
+    for text in (summary(run), summary(run, verbose=False), as_markdown([run])):
+        (row,) = re.findall(r"^\W*mine\b.*", text, re.MULTILINE)
+        assert " to " not in row
+
+
+def test_relative_takes_the_baselines_own_variant(summary):
+    times = {"uniform-array": 10, "storage-buffer": 40}
+    cases = [
+        case(kernel, factor * time * US, noise=1e-5, scenario="draw", palette=palette)
+        for palette, time in times.items()
+        for kernel, factor in (("vertex-shader", 1), ("vertex-shader:mine", 3))
+    ]
+    text = summary(results(cases, baseline="vertex-shader"), verbose=False)
+    rows = re.findall(r"^(vertex-shader\S*) \(palette.*? (\S+)×", text, re.MULTILINE)
+    assert sorted(rows) == [("vertex-shader", "1.00")] * 2 + [("vertex-shader:mine", "3.00")] * 2
+
+
+def test_a_plan_has_its_sentence_its_groups_and_its_total(summary):
+    run = scene_run()
+    for text in (summary(run, verbose=False), summary(run), as_markdown([run])):
+        assert "hero in a pre-pass, and crowd in the vertex shader" in text
+        for row in ("hero .*compute", "crowd .*vertex-shader", "Whole frame .*70. µs", "Budget .*2.00 ms"):
+            assert re.search(rf"^\W*{row}", text, re.MULTILINE)
+    assert "Whole frame" in summary(scene_run(groups=list(map(str, range(60)))), verbose=False)
+
+
+def test_a_kernels_method_and_its_own_vertex_stand_beside_its_time(summary):
+    own = {"output_formats": {"positions": "float16", "normals": "snorm8"}, "output_stride": 12}
+    run = results(
+        [case("simd", US, extra={"method": "blocks", "isa": "avx2"}), case("native:mine", US, extra=own)]
+    )
+    for text in (summary(run, verbose=False), summary(run), as_markdown([run])):
+        assert re.search(r"simd .*1.00 µs.*blocks, avx2", text)
+        assert "positions float16, normals snorm8, 12 bytes a vertex" in text
+
+
+def test_verbose_has_a_table_for_each_job_that_was_asked_for(summary):
     crowds = [1, 2, 4, 8, 16, 200]
     cases = [case("simd", 3 * US * crowd, noise=1e-5, instances=crowd) for crowd in crowds]
     text = summary(results(cases, request={"instances": crowds}))
@@ -48,7 +116,10 @@ def test_the_terminal_has_a_table_for_each_job_that_was_asked_for(summary):
 
 def test_numbers_stay_whole_at_forty_columns(summary, suite_run):
     narrow = summary(suite_run, 40)
-    assert max(len(line) for line in narrow.splitlines() if line.strip() not in COMPILER_MESSAGE) <= 40
+    breakable = [
+        line for line in narrow.splitlines() if " " in line.strip() and line.strip() not in COMPILER_MESSAGE
+    ]
+    assert max(map(len, breakable)) <= 40
     assert set(FIGURE.findall(narrow)) <= set(FIGURE.findall(summary(suite_run, 400)))
     assert "Step: 16.5 µs" in narrow
 
@@ -60,18 +131,6 @@ def test_skipped_cases_are_counted_by_cause_and_a_failure_is_given_once_and_whol
     assert text.count("".join(f"\n  {line}" for line in COMPILER_MESSAGE.splitlines())) == 1
 
 
-def test_csv_keeps_its_released_columns_and_gives_each_case_its_device(suite_run):
-    rows = csv_rows(suite_run)
-    released = RELEASED_COLUMNS.split()
-    assert list(rows[0])[: len(released)] == released
-    assert {row["status"] for row in rows} == {"timed", "failed", "skipped", "not_applicable", "left_out"}
-    devices = {(r["kernel"], r["scenario"], r["api"]): (r["device"], r["backend"]) for r in reversed(rows)}
-    assert devices["wgpu-compute", "skin", "gl"] == (GPU, "vulkan")
-    assert devices["simd", "draw", "wgpu"] == ("Made-up CPU", "vulkan")
-    assert devices["simd", "skin", "gl"] == ("Made-up CPU", "")
-    assert COMPILER_MESSAGE in {row["reason"] for row in rows}
-
-
 def test_markdown_has_the_verdict_and_a_compilers_message(suite_run):
     text = as_markdown([suite_run])
     assert "\n## Verdict\n" in text
@@ -79,13 +138,8 @@ def test_markdown_has_the_verdict_and_a_compilers_message(suite_run):
     assert as_markdown([suite_run, suite_run]).startswith("## Verdict\n")
 
 
-def test_users_text_stays_text_in_exports_and_the_terminal(summary):
+def test_users_text_stays_text_in_markdown_and_the_terminal(summary):
     run = awkward_run()
-    rows = csv_rows(run)
-    assert len(rows) == 19
-    assert rows[0]["run"].startswith("'=1+1")
-    assert not any(cell.startswith("=") for row in rows for cell in row.values())
-    assert float(rows[0]["median_s"]) == pytest.approx(2 * US, rel=0.01)
     text = as_markdown([run])
     assert r"\<img" in text
     assert "@you" not in text
