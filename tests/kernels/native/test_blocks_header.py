@@ -1,0 +1,60 @@
+"""skin_blocks.h by itself, in each language and compiler, and under the sanitizers."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import ROOT, program
+from tests.kernels.native.building import EXAMPLES, INCLUDE, ISAS, SANITIZERS, compiled, library
+
+PROGRAM = Path(__file__).with_name("only_the_header.c")
+WARNINGS = (
+    "-Werror -Wall -Wextra -pedantic -Wconversion -Wshadow -Wvla -Wundef -Wdouble-promotion -Wcast-qual"
+)
+C99, CPP11 = ["-std=c99"], ["-x", "c++", "-std=c++11"]
+COMPILERS = {"gcc": C99, "g++": CPP11, "clang": C99, "clang++": CPP11}
+
+
+@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_program_with_only_the_header_skins_rightly_and_gets_no_warning(compiler, isa, tmp_path):
+    source = shutil.copy(PROGRAM, tmp_path)
+    shutil.copy(INCLUDE / "skin_blocks.h", tmp_path)
+    flags = [*COMPILERS[compiler], *ISAS[isa], *WARNINGS.split(), "-O2", f'-DEXPECTED_ISA="{isa}"']
+    subprocess.run([program(compiler), *flags, source, "-o", tmp_path / "program", "-lm"], check=True)
+    subprocess.run([tmp_path / "program"], check=True)
+
+
+@pytest.mark.parametrize("isa", ISAS)
+def test_the_program_passes_the_sanitizers(isa, tmp_path):
+    subprocess.run([compiled(tmp_path / "program", *SANITIZERS, *ISAS[isa], PROGRAM)], check=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it preloads gcc's sanitizer into Python")
+def test_the_contract_holds_under_the_sanitizers(tmp_path):
+    for isa, flags in ISAS.items():
+        library(tmp_path / f"{isa}.so", EXAMPLES / "blocks.c", *flags, *SANITIZERS, "-O0")
+    runtimes = [
+        subprocess.check_output([program("gcc"), f"-print-file-name={name}"], text=True).strip()
+        for name in (
+            "libasan.so",
+            "libstdc++.so",
+        )  # The first wraps the second's exceptions, which LLVM links to.
+    ]
+    environment = os.environ | {
+        "LD_PRELOAD": " ".join(runtimes),
+        "ASAN_OPTIONS": "detect_leaks=0",  # Python frees little at its exit.
+        "SKINBENCH_BLOCKS_BUILDS": str(tmp_path),
+    }
+    tests = Path(__file__).with_name("test_blocks_contract.py")
+    command = [sys.executable, "-m", "pytest", "-q", "-x", "-s", "-p", "no:cacheprovider", tests]
+    subprocess.run(command, cwd=ROOT, env=environment, check=True)
+
+
+def test_the_header_carries_the_projects_licence():
+    words = (INCLUDE / "skin_blocks.h").read_text().replace("*", " ").split()
+    assert " ".join((ROOT / "LICENSE").read_text().split()) in " ".join(words)
