@@ -204,18 +204,10 @@ def spec_of(name: str) -> KernelSpec:
         loaded = python_file(file)
         return replace(_spec_of_class(name, "", loaded.kernel_class), file=file, file_hash=loaded.hash)
     if prefix == "native":
-        from skin_kernels.cpu.native import library_features
+        from skin_kernels.cpu.native import library_spec
 
-        features = library_features(file) | {Feature.MOTION}
-        target = "skin_kernels.cpu.native:NativeKernel"
-        return KernelSpec(
-            name,
-            target,
-            features=features,
-            file=file,
-            file_hash=content_hash(Path(file).read_bytes()),
-            may_renormalise=True,
-        )
+        spec = library_spec(name, file)
+        return replace(spec, features=spec.features | {Feature.MOTION})
     ours, shader = BUILT_IN[prefix], read_shader(file, prefix)
     required = listed_features(shader, "requires")
     return replace(

@@ -1,4 +1,4 @@
-"""`include/skinbench.h` in ctypes."""
+"""The C interface of `include/skinbench.h`, in ctypes."""
 
 import ctypes
 from ctypes import c_int32, c_uint32, c_void_p
@@ -8,7 +8,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from skin_kernels.arrays import aligned_copy
+from skin_kernels.cpu.loading import load_build
 from skin_kernels.features import Feature, Features
+from skin_kernels.formats import COMPONENTS, Attribute, Format, VertexLayout
 from skin_kernels.job import Job
 from skin_kernels.mesh import Mesh
 from skin_kernels.packed import pack_directions, pack_weights
@@ -43,6 +45,14 @@ class _Job(ctypes.Structure):
         *((name, c_void_p) for name in ("positions", "normals", "tangents", "joints", "weights")),
         ("morphs", ctypes.POINTER(_Morph)),
     )
+
+
+class _Attribute(ctypes.Structure):
+    _fields_ = (("offset", c_int32), ("format", c_int32))
+
+
+class _Layout(ctypes.Structure):
+    _fields_ = (("stride", c_int32), *((name, _Attribute) for name in COMPONENTS))
 
 
 class JobForC:
@@ -81,7 +91,7 @@ def load_library(path: str) -> ctypes.CDLL:
     if not file.is_file():
         raise ValueError(f"native:{path}: there is no such file")
     try:
-        library = ctypes.CDLL(str(file.resolve()))
+        library = load_build(file.resolve())
     except OSError as error:
         raise ValueError(f"native:{path} cannot be loaded as a shared library: {error}") from error
     has_features = any(hasattr(library, symbol) for symbol in _FOR_FEATURES)
@@ -94,7 +104,25 @@ def load_library(path: str) -> ctypes.CDLL:
 
 
 def declared_features(library: ctypes.CDLL) -> Features:
+    """The features that a library says it does."""
     bits = library.skinbench_features() if hasattr(library, "skinbench_features") else 0
     if bits & FEATURE_BITS[Feature.PACKED]:
         bits |= FEATURE_BITS[Feature.UNIT_NORMALS]
     return frozenset(feature for feature, bit in FEATURE_BITS.items() if bits & bit)
+
+
+def declared_layout(library: ctypes.CDLL) -> VertexLayout | None:
+    """The interleaved vertex that a library says it writes, if any. A ValueError names what is wrong with it."""
+    if not hasattr(library, "skinbench_output_layout"):
+        return None
+    library.skinbench_output_layout.restype = ctypes.POINTER(_Layout)
+    if not (pointer := library.skinbench_output_layout()):
+        return None
+    attributes, formats = [], dict(enumerate(Format, 1))
+    for name in COMPONENTS:
+        attribute = getattr(pointer.contents, name)
+        if attribute.format in formats:
+            attributes.append(Attribute(name, formats[attribute.format], attribute.offset))
+        elif attribute.format:
+            raise ValueError(f"{name} have the format {attribute.format}, which skinbench.h does not define")
+    return VertexLayout(pointer.contents.stride, tuple(attributes))
