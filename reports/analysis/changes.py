@@ -8,9 +8,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from reports.analysis.quiet import CONFIRMING_PROCESSES, SENSITIVITY, Quiet
+from reports.analysis.bounds import mean_ratio
+from reports.analysis.quiet import SENSITIVITY, Quiet
 from reports.analysis.readings import Readings, TimedCase
-from reports.analysis.statistics import Ratio, mean_ratio, normal_bound
+from reports.analysis.statistics import Ratio, normal_bound
 from reports.results.params import Params
 
 SAME_WITHIN = 1.05
@@ -18,6 +19,7 @@ NEVER_QUIET = (
     1.15  # A run's quiet probe over another's, from which the first is said never to have got quiet.
 )
 _PROBE_NOISE = 1.08  # The quiet probes of two quiet runs differ by up to this.
+_CONFIRMING_PROCESSES = 3  # An upper bound on a quiet time is one that so many processes reached.
 _NOTABLE_WIDENING = 1.005  # Less would not show in a printed interval.
 
 Outcome = Literal["same", "slower", "faster", "inconclusive"]
@@ -80,7 +82,7 @@ def change_between(old: TimedCase, new: TimedCase, cases: int, *, level: bool) -
     Each end grows with every sample of `new`, so no outlier there can make it look better.
     """
     before, after = old.quiet, new.quiet
-    confirming = CONFIRMING_PROCESSES + int(math.log(cases, 4))
+    confirming = _CONFIRMING_PROCESSES + int(math.log(cases, 4))
     wander = math.exp(normal_bound(cases) * before.wander)
     low = after.seconds / before.confirmed_by(confirming) / wander
     high = after.confirmed_by(confirming) / before.seconds * wander

@@ -19,7 +19,7 @@ _SIDES: dict[Contest, tuple[set[Way], set[Way]]] = {
 
 @dataclass(frozen=True)
 class Crossover:
-    """It lies between `behind` and `ahead`. The two sides tie at any value that was measured between them."""
+    """Where a challenger overtakes: between `behind` and `ahead`. The sides tie at any value between those."""
 
     contest: Contest
     axis: Axis
@@ -40,7 +40,7 @@ def pre_pass_crossover(readings: Readings, job: Params) -> Crossover | None:
 
 
 def _crossover(readings: Readings, job: Params, axis: Axis, contest: Contest) -> Crossover | None:
-    """None unless the two sides met at several values."""
+    """A contest's crossover along an axis, or None unless the two sides met at several values."""
     races = _races(readings, job, axis, contest)
     measured = sorted(races)
     if len(measured) < 2:

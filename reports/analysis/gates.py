@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Literal
 
+from reports.analysis.bounds import mean_ratio, ranked_ratio
 from reports.analysis.changes import SAME_WITHIN, change_between
 from reports.analysis.compare import Comparison, Loss
 from reports.analysis.ranking import reference_of
 from reports.analysis.readings import Readings, TimedCase, is_users
-from reports.analysis.statistics import Ratio, mean_ratio, ranked_ratio, shared_rounds
+from reports.analysis.statistics import Ratio, shared_rounds
 from reports.results.params import MIXED, Params
 from reports.results.schema import Cause, Results, Unmeasured
 
@@ -71,7 +72,7 @@ def judge(comparison: Comparison, gate: Gate) -> Findings:
         change: Race(change.new, change.old, change.interval, change.mean) for change in comparison.changes
     }
     if percent is None:
-        slower = []
+        slower: list[Race] = []
         doubtful = [raced[one] for one in raced if gate.doubts_noise and one.verdict == "inconclusive"]
     else:
         slower, doubtful = _slower_and_doubtful(list(raced.values()), limit)

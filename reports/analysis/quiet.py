@@ -9,11 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reports.analysis.statistics import independent_groups, normal_bound
+from reports.analysis.statistics import independent_groups
 from reports.results.schema import Benchmark, Run
 
 QUIET_QUANTILE = 0.02
-CONFIRMING_PROCESSES = 3  # An upper bound on a quiet time is one that so many processes reached.
 HITCH = 3.0  # A sample is a hitch at this many times the others. A machine's slow mood reaches about 2.
 SENSITIVITY = 2.0  # A kernel may feel the machine's mood up to the probe's slowdown to this power.
 _NOTABLE_HITCHES = 1.1  # The mean with the hitches over the mean without them.
@@ -30,17 +29,6 @@ class Quiet:
     means: list[float]  # Its mean step, with the hitches as they were and every other sample at `seconds`.
     probe: float | None  # The probe's own quiet time, around this case's rounds.
     wander: float
-
-    @property
-    def low(self) -> float:
-        """With `high`, where another run's quiet time may lie. Both repeat `seconds` where nothing is known."""
-        return (
-            self.seconds / math.exp(normal_bound(1) * self.wander) if len(self.reached) > 1 else self.seconds
-        )
-
-    @property
-    def high(self) -> float:
-        return self.reached[:CONFIRMING_PROCESSES][-1] * self.seconds / self.low
 
     def confirmed_by(self, processes: int) -> float:
         """The time that so many processes reached, or all of them if there are fewer."""

@@ -105,13 +105,13 @@ def best_by_way(readings: Sequence[TimedCase]) -> dict[Way, TimedCase]:
 
 
 def level_with(best: TimedCase, readings: Sequence[TimedCase]) -> list[TimedCase]:
-    """The other kernels of its way that are as fast, and spend no more CPU time."""
+    """The other kernels of `best`'s way that are as fast, and spend no more CPU time."""
     tied = winners([reading for reading in readings if reading.way == best.way and not reading.is_mix])
     return [other for other in tied if other.code != best.code and not is_faster(best, other, "caller")]
 
 
 def choice(readings: Sequence[TimedCase]) -> Choice | None:
-    """The shortest step wins. Of equals, the one that spends the least CPU time, GPU time, then memory."""
+    """The way with the shortest step. Of equals, the one with the least CPU time, GPU time, then memory."""
     tied = winners(list(best_by_way(readings).values()))
     if not tied or any(reading.beats_floor for reading in readings):
         return None
@@ -140,7 +140,7 @@ def _unlikeness(reading: TimedCase, rival: TimedCase) -> tuple[bool, int, int]:
 
 
 def _unbeaten(readings: Sequence[TimedCase], metric: Metric) -> list[TimedCase]:
-    """Fastest first. Nothing is dropped by a metric that some of them lack."""
+    """The fastest case, then those that it does not beat. A metric that some of them lack drops none."""
     if not all(reading.rounds(metric) for reading in readings):
         return list(readings)
     ranked = sorted(readings, key=lambda reading: reading.seconds(metric))

@@ -28,6 +28,8 @@ class GpuTime:
 
 @dataclass(frozen=True, eq=False)
 class TimedCase:
+    """A case that has a time, with the figures that follow from its samples."""
+
     case: Benchmark
     facts: KernelFacts
     on_software: bool  # A software renderer did the skinning or the drawing.
@@ -72,19 +74,19 @@ class TimedCase:
 
     @cached_property
     def code(self) -> tuple[object, ...]:
-        """Equal for two cases of one job that ran the same code, under whatever names and options."""
+        """A key that two cases of a job share if they ran the same code, under whatever names."""
         extra, p = self.case.extra_info, self.params
         kernel = _ON_ONE_THREAD.get(p.kernel, p.kernel) if extra.threads == 1 else p.kernel
         return kernel, extra.threads, extra.method or (p.method, p.palette), extra.isa or p.isa, self.upload
 
     @property
     def on_gpu(self) -> bool:
-        """A real GPU did the skinning."""
+        """Whether a real GPU did the skinning."""
         return self.case.extra_info.device.kind == "gpu"
 
     @property
     def stores_nothing(self) -> bool:
-        """Outside a draw, a vertex shader's results go nowhere, so it does less than the others."""
+        """Whether it is a vertex shader outside a draw, whose results go nowhere."""
         return self.way == "vertex-shader" and self.params.scenario != "draw"
 
     @property
@@ -93,14 +95,14 @@ class TimedCase:
 
     @cached_property
     def beats_floor(self) -> bool:
-        """It drew clearly faster than the same draw with no skinning, so the measurement is broken."""
+        """Whether it clearly beat the same draw with no skinning, which shows a broken measurement."""
         if self.floor is None or self.on_software or self.seconds() >= self.floor.seconds():
             return False
         return ratio_in_rounds(self.rounds(), self.floor.rounds()).high < _UNDER_THE_FLOOR
 
     @property
     def memory_bytes(self) -> int:
-        """Of skinned vertices that are kept for a frame of the whole crowd."""
+        """The bytes of skinned vertices that are kept for a frame of the whole crowd."""
         return self.case.extra_info.stored_bytes * self.params.instances
 
     @cached_property
@@ -132,13 +134,13 @@ class TimedCase:
 
     @cached_property
     def all_cores_seconds(self) -> float | None:
-        """The mean, since some systems count processor time in ticks that are longer than a sample."""
+        """A step's mean processor time. Some systems count it in ticks, which would spoil a median."""
         samples = self.case.extra_info.all_cores_seconds
         return fmean(samples) if samples else None
 
     @cached_property
     def cores(self) -> int:
-        """That the skinning keeps busy. A kernel need not declare its threads, so they are measured too."""
+        """The cores that the skinning keeps busy, as declared or as measured."""
         declared = self.case.extra_info.threads
         if self.way != "cpu" or self.on_software or self.all_cores_seconds is None:
             return declared
@@ -160,13 +162,13 @@ class TimedCase:
 
     @property
     def is_submission_bound(self) -> bool:
-        """The step's time is that of handing the work to the GPU, which could do it sooner."""
+        """Whether the step's time is that of handing the work to the GPU, which could do it sooner."""
         if self.way == "cpu" and not self.is_floor:
             return False
         return self.gpu is not None and self.gpu.is_bound
 
     def profiled(self, name: str) -> float | None:
-        """The median over the processes that measured it."""
+        """A field of `Profile`, as the median over the processes that measured it."""
         values = [value for p in self.case.extra_info.profiles if (value := getattr(p, name)) is not None]
         return median(values) if values else None
 
@@ -177,7 +179,7 @@ class TimedCase:
         }
 
     def rounds(self, metric: Metric = "wall") -> Rounds:
-        """Empty where the metric was not measured."""
+        """Each round's median of a metric. Empty where that was not measured."""
         return self._rounds[metric]
 
     def seconds(self, metric: Metric = "wall") -> float:

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate
 from statistics import NormalDist, fmean, median
 from typing import Literal
 
@@ -22,11 +21,6 @@ P99_SAMPLES = 200  # With fewer, the 99th percentile is just the largest sample 
 # to be at most this, in logarithms, or that many times the noise seen.
 _WORST_NOISE = 0.3
 _WORST_OVER_SEEN = 3
-_PAIRED_NOISE = 0.03  # What a gate assumes of a process's ratio, where too few processes can tell.
-_GATE_ERROR = 0.05  # The chance that a gate's bound is on the wrong side of the truth.
-# The machine's own interruptions land on one kernel or the other. A mean may gain this much from them in every
-# process, and that much over all processes together.
-_INTERRUPTIONS, _RARE_INTERRUPTIONS = 1.05, 1.2
 _WIDEST_TELLING = 5.0  # An interval whose ends lie further apart than this factor says nothing.
 _WIDEST = 20.0  # A logarithm that stands for no bound at all.
 _SHORTEST = 1e-12  # Seconds. It keeps the logarithm of a time of zero finite.
@@ -38,7 +32,7 @@ Basis = Literal["processes", "rounds", "batches", "none"]
 
 @dataclass(frozen=True)
 class Estimate:
-    """With the basis "none" there is no interval, and `low` and `high` repeat the median."""
+    """A median with its interval. With the basis "none" there is none, and `low` and `high` repeat the median."""
 
     median: float
     low: float
@@ -49,7 +43,7 @@ class Estimate:
 
     @property
     def weak(self) -> bool:
-        """The interval has not seen how one process differs from the next."""
+        """Whether the interval is too narrow, since it has not seen how one process differs from the next."""
         return self.basis != "processes"
 
     @property
@@ -184,28 +178,9 @@ def ratio_in_rounds(first: Rounds, second: Rounds) -> Ratio:
     if len(gaps) == 1:
         return student
     # One wild process widens Student's interval on both sides, which would hide what all the others agree on.
-    value, reach = median(gaps), _WORST_NOISE * _beyond_all(len(gaps), (1 - CONFIDENCE) / 2)
+    value, reach = median(gaps), _WORST_NOISE * beyond_all(len(gaps), (1 - CONFIDENCE) / 2)
     low, high = max(student.low, math.exp(min(gaps) - reach)), min(student.high, math.exp(max(gaps) + reach))
     return Ratio(math.exp(value), min(low, math.exp(value)), max(high, math.exp(value)))
-
-
-def ranked_ratio(ratios: Sequence[float], comparisons: int = 1) -> Ratio:
-    """The median of independent ratios, with a gate's bounds. They are ranks, so a worse value lowers neither.
-
-    One case suffices to trip a gate, so the lower bound holds together with those of the other `comparisons`.
-    All must pass, so the upper needs no such allowance.
-    """
-    ranked = sorted(ratios)
-    if len(ranked) == 1:
-        return Ratio(ranked[0], 0.0, math.inf)
-    low_rank, low_reach = _bounding_rank(len(ranked), _GATE_ERROR / comparisons)
-    high_rank, high_reach = _bounding_rank(len(ranked), _GATE_ERROR)
-    return Ratio(median(ranked), ranked[low_rank] / low_reach, ranked[-1 - high_rank] * high_reach)
-
-
-def mean_ratio(usual: float, least: float, overall: float) -> Ratio:
-    """A gate's bounds on a ratio of mean steps: from that of the usual process, a lower bound, and that of all."""
-    return Ratio(usual, least / _INTERRUPTIONS, max(usual, overall / _RARE_INTERRUPTIONS))
 
 
 @cache
@@ -214,15 +189,7 @@ def normal_bound(comparisons: int) -> float:
     return NormalDist().inv_cdf(_quantile(comparisons))
 
 
-@cache
-def _bounding_rank(count: int, error: float) -> tuple[int, float]:
-    """By the sign test, how many values a bound on the median may pass over, and the factor to go on past the next."""
-    chances = accumulate(math.comb(count, passed) / 2**count for passed in range(count))
-    rank = sum(chance <= error for chance in chances) - 1
-    return max(rank, 0), math.exp(_PAIRED_NOISE * _beyond_all(count, error))
-
-
-def _beyond_all(count: int, error: float) -> float:
+def beyond_all(count: int, error: float) -> float:
     """The standard deviations by which all of `count` values lie above the truth, with that chance."""
     return max(0.0, -NormalDist().inv_cdf(error ** (1 / count)))
 
@@ -253,7 +220,7 @@ def _standard_error(values: Sequence[float]) -> float:
 
 
 def _quantile(comparisons: int) -> float:
-    """Two-sided, by Bonferroni's rule."""
+    """The quantile of a two-sided interval, by Bonferroni's rule."""
     return 1 - (1 - CONFIDENCE) / (2 * comparisons)
 
 

@@ -92,7 +92,7 @@ def _parse(content: bytes) -> Results:
 
 
 def _known_params(params: dict[str, Any]) -> dict[str, Any]:
-    """A key that we do not know may change the work, so it stays part of the case's identity."""
+    """A case's params, with unknown keys folded into one. They may change the work, so they must stay."""
     known = {"instances": 1, "passes": 1} | params
     if others := sorted(params.keys() - Params.__struct_fields__):
         known["unknown"] = msgspec.json.encode({key: params[key] for key in others}, order="sorted").decode()
@@ -100,7 +100,7 @@ def _known_params(params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check(results: Results) -> None:
-    """What the schema's types cannot say."""
+    """Raise `ValueError` for impossible content that the schema's types cannot rule out."""
     datetime.fromisoformat(results.datetime)
     run = results.skinbench
     seen = set()

@@ -48,7 +48,7 @@ def budget_sentence(readings: Readings, job: Params) -> str | None:
 
 
 def _under_load(readings: Readings, job: Params) -> str | None:
-    """A small job says little of a pre-pass, so the heaviest with several pass counts is given too."""
+    """The pre-pass's crossover in the heaviest job that has one, since a small job says little of it."""
     heavier = [other for other in readings.along(job, "vertices", "instances") if _load(other) > _load(job)]
     for other in sorted(heavier, key=_load, reverse=True):
         if found := pre_pass_crossover(readings, other):
@@ -99,7 +99,7 @@ def _unreached(found: Crossover) -> str:
 
 
 def _crowd(found: Budget) -> tuple[str, str]:
-    """How many, and what the count rests on."""
+    """The characters that fit a budget, and what the count rests on."""
     characters = counted(found.characters, "character")
     if found.basis == "interpolated":
         return f"About {characters}", ""

@@ -29,7 +29,7 @@ def details(readings: Readings, job: Params) -> list[str]:
 
 
 def _trade_offs(readings: list[TimedCase]) -> Iterator[str]:
-    """A game's frame holds other work, so the processor that it is short of may decide."""
+    """The ways that are better where a game's frame is short of CPU time, or of GPU time."""
     if not (found := choice(readings)):
         return
     best = found.chosen[0]

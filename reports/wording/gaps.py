@@ -61,7 +61,7 @@ def causes(run: Run, status: Status) -> list[str]:
 
 
 def failures(run: Run) -> list[str]:
-    """Each message whole, and once: a shader that does not compile fails all its cases with the same."""
+    """Each failure's message, whole and once: a shader that does not compile gives all its cases the same."""
     sentences = []
     for alike in _grouped(gaps_of(run, "failed"), lambda gap: (gap.params.kernel, gap.reason)).values():
         first = alike[0].params

@@ -39,7 +39,7 @@ class Verdict:
 
 
 def verdicts(readings: Readings) -> list[Verdict]:
-    """The main ones first. A suite leads with its scene where a GPU drew it."""
+    """A run's verdicts, the main ones first. A suite leads with its scene where a GPU drew it."""
     plans = scene_plans(readings)
     answered = [plan for plan in plans if plan.chosen]
     if readings.plain_jobs:
@@ -87,7 +87,7 @@ def _of_scene(readings: Readings, plan: ScenePlan, is_main: bool) -> Verdict:
 
 
 def _of_jobs(readings: Readings, main: list[Params]) -> Iterator[Verdict]:
-    """A crossover that holds for several jobs of a sweep is given with the first."""
+    """The verdicts on jobs outside a scene. A crossover that several share is given with the first."""
     said: set[tuple[Params, str]] = set()
     for job in asked_jobs(readings):
         own = readings.jobs[job]
@@ -136,7 +136,7 @@ def _broken(readings: Readings) -> Iterator[str]:
 
 
 def _api_differences(readings: Readings) -> Iterator[str]:
-    """The APIs' answers are compared, and never their times."""
+    """Whether two APIs choose the same ways. Their times are never compared."""
     shared: dict[tuple[str, str], list[tuple[Params, Choice, Choice]]] = defaultdict(list)
     for job in dict.fromkeys([*asked_jobs(readings), *readings.jobs]):
         twins = readings.along(job, "api")
