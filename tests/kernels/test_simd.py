@@ -13,6 +13,7 @@ from skin_kernels.cpu import isa
 from skin_kernels.cpu.simd import scheduling
 from skin_kernels.cpu.simd.layout import LANES, WINDOW, Method
 from skin_kernels.cpu.simd.scheduling import SPAN
+from skin_kernels.cpu.simd.sorting import sorted_by_bones, with_blocks_filled
 from skin_kernels.cpu.simd.tasks import task_function
 from skin_kernels.features import Feature, joined, parse_features
 from tests.conftest import ROOT
@@ -51,6 +52,13 @@ class TestEveryMethod:
             with create("simd", mesh, 19, 2, features=job, method=method) as kernel:
                 assert_recorded_step_is_right(kernel)
 
+    @pytest.mark.parametrize("job", WIDE_JOBS)
+    def test_few_sets_of_bones_in_any_order(self, method, job):
+        random, count = np.random.default_rng(0), WINDOW + 500
+        joints = random.integers(19, size=(40, 4))[random.integers(40, size=count)]
+        mesh = dressed(random_mesh(count).replace(joints=joints))
+        assert_right_in_two_poses("simd", mesh, 19, 2, features=job, method=method)
+
     def test_influences(self, method):
         for influences in (1, 2, 3, 4, 5, 8, 9):
             assert_right_in_two_poses("simd", random_mesh(75, influences, 300), 300, method=method)
@@ -74,6 +82,24 @@ class TestTheChoiceOfMethod:
         joints = np.random.default_rng(0).integers(12, size=(5000, 1)) * 4 + np.arange(4)
         mesh = random_mesh(5000).replace(joints=joints, weights=np.tile([0.5, 0.3, 0.2, 0], (5000, 1)))
         assert create("simd", mesh, 48).choices_made().method == "sorted-blocks"
+
+
+def test_a_block_is_filled_up_from_the_run_that_adds_fewest_bones():
+    """Sorting alone would pair bones 0 and 9 with 1 and 2, and then 2 with 9."""
+    runs = np.repeat([[0, 9], [1, 2], [2, 2], [9, 9]], LANES // 2, axis=0)
+    joints = np.tile(runs, (3, 1))  # Each run is then a block and a half.
+    weights = np.where(joints[:, :1] == joints[:, 1:], [1, 0], [0.5, 0.5])
+    mesh = random_mesh(len(joints), 2).replace(joints=joints, weights=weights)
+    order = with_blocks_filled(mesh, sorted_by_bones(mesh, np.arange(mesh.vertices)))
+    assert sorted(order) == list(range(mesh.vertices))
+    assert [set(block) for block in joints[order].reshape(6, -1)] == [
+        {0, 9},
+        {0, 9},
+        {1, 2},
+        {1, 2},
+        {2},
+        {9},
+    ]
 
 
 @pytest.mark.parametrize("build", OTHER_SETS + ([] if LANES == 16 else ["16 lanes"]))

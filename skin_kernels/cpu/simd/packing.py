@@ -23,14 +23,17 @@ from skin_kernels.cpu.simd.layout import (
     Variant,
 )
 from skin_kernels.cpu.simd.morphs import pack_morphs
+from skin_kernels.cpu.simd.sorting import sorted_by_bones, with_blocks_filled
 from skin_kernels.features import Feature
 from skin_kernels.mesh import MAX_BONES, Mesh
 from skin_kernels.packed import WEIGHT_STEPS, pack_directions
 
 # Costs in units of one more bone in a block, fitted to timings with 8 and 16 lanes.
-_RESTORE_COST = 2.7
+_RESTORE_COST = 3.5 if LANES == 16 else 2.5
 _TRANSPOSE_COST = 3.0
-_SLOT_COST = 2.0 if LANES > 4 else 1.0  # With 4 lanes a slot takes as many multiply-adds as a bone does.
+_SLOT_COST = {4: 1.0, 8: 1.5, 16: 2.0}[
+    LANES
+]  # With 4 lanes a slot takes as many multiply-adds as a bone does.
 _SAMPLED_WINDOWS = 16
 
 
@@ -40,7 +43,7 @@ def cheapest_method(mesh: Mesh) -> Method:
     authored = np.concatenate([np.arange(start, min(start + WINDOW, mesh.vertices)) for start in sampled])
     costs = {
         Method.BLOCKS: _bones_per_block(mesh, authored),
-        Method.SORTED_BLOCKS: _bones_per_block(mesh, _sorted_by_bones(mesh, authored)) + _RESTORE_COST,
+        Method.SORTED_BLOCKS: _bones_per_block(mesh, sorted_by_bones(mesh, authored)) + _RESTORE_COST,
         Method.PER_VERTEX: _TRANSPOSE_COST + _SLOT_COST * mesh.influences,
     }
     return min(costs, key=costs.__getitem__)
@@ -50,7 +53,7 @@ def pack(mesh: Mesh, variant: Variant) -> BlockedMesh:
     order = np.arange(mesh.vertices, dtype=np.uint32)
     arrays: dict[str, Any] = {}
     if variant.is_sorted:
-        order = _sorted_by_bones(mesh, order)
+        order = with_blocks_filled(mesh, sorted_by_bones(mesh, order))
         arrays["places"] = _places_in_windows(order, variant)
     blocks = _in_blocks(order).take(
         np.argsort(SORTED_LANE_OF_VERTEX if variant.is_sorted else LANE_OF_VERTEX), axis=1
@@ -80,17 +83,6 @@ def _in_blocks(order: NDArray[Any]) -> Indices:
 
 def _bones_per_block(mesh: Mesh, order: NDArray[Any]) -> float:
     return float(_count_bones(mesh.joints, mesh.weights, _in_blocks(order)).mean())
-
-
-def _sorted_by_bones(mesh: Mesh, order: NDArray[Any]) -> NDArray[Any]:
-    """`order` with each window sorted by the bones that its vertices use. A last part-block stays last."""
-    body = len(order) - len(order) % LANES
-    order = order.copy()
-    for start in range(0, body, WINDOW):
-        window = order[start : min(start + WINDOW, body)]
-        used = np.sort(np.where(mesh.weights[window] != 0, mesh.joints[window], MAX_BONES), axis=1)
-        window[:] = window[np.lexsort(used.T[::-1])]
-    return order
 
 
 def _places_in_windows(order: Indices, variant: Variant) -> NDArray[np.uint16]:
