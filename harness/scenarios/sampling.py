@@ -1,9 +1,13 @@
 """Timing a recorded stream of steps. docs/method.md describes the method."""
 
 import math
+import sys
 import time
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import median
 
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT, Device
 from skin_kernels.replay.call_list import CYCLE, CallList, Stage, Times
@@ -23,11 +27,15 @@ _TIMER_AGREEMENT = 0.05
 # than this many steps that hold nothing but their fence.
 _LEAST_WAITING, _LEAST_EMPTY_STEPS = 0.1, 1.5
 _CLOCK_TICK = 1e-9
+_PROCESSOR_TICK = 1 / 64 if sys.platform == "win32" else 0.0  # Of a thread's processor time.
+_LEAST_COPY_BYTES, _LATENCY_SAMPLES = 256, 15
+# A wait's latency can leave the GPU idle from about this share of a step, and shows from this share of a sample.
+_LATENCY_IN_STEP, _LATENCY_IN_SAMPLE = 0.5, 0.04
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Seconds a step."""
+    """A sample's seconds for each of its steps."""
 
     wall: float
     caller: float  # Without the waits for the GPU.
@@ -36,7 +44,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class GpuTime:
-    """`reports.results.schema.GpuRound` describes the fields."""
+    """A step's GPU time in one round. `reports.results.schema.GpuRound` describes the fields."""
 
     seconds: float
     by_timer: bool
@@ -50,13 +58,22 @@ class Round:
 
 
 class Sampler:
-    """For steps that are complete when they end."""
+    """A sampler for steps that are complete when they end."""
 
     def __init__(self, calls: CallList, device: Device | None = None) -> None:
         self._calls, self._device = calls, device
         self._is_on_gpu = bool(device and not device.adapter.is_software)
         self._sample_seconds = GPU_SAMPLE_SECONDS if device else SAMPLE_SECONDS
         self._step_seconds = math.inf
+
+    @cached_property
+    def latency(self) -> float:
+        """The seconds that `finish` takes after next to no work. They are in a lone step, and in no sample."""
+        return _wait_seconds(self._device, in_step=False) if self._device and self._is_on_gpu else 0.0
+
+    @cached_property
+    def _readback_latency(self) -> float:
+        return _wait_seconds(self._device, in_step=True) if self._device and self._is_on_gpu else 0.0
 
     def lone_step(self, without: Collection[Stage] = ()) -> float:
         """The seconds of one step, until all of its work is done."""
@@ -71,6 +88,7 @@ class Sampler:
 
     def round(self, seconds: float) -> Round:
         """Warm up, then sample for about that long, and at least once. No work is left in flight."""
+        latency = self._readback_latency
         if self._is_on_gpu:
             self._step_seconds = self._wake_gpu(self._step_seconds)
         else:
@@ -78,14 +96,14 @@ class Sampler:
         samples = self._samples(seconds)[0]
         if self._device:
             self._device.finish()
-        return Round(samples)
+        return Round([replace(own, wall=max(own.wall - latency, own.caller, _CLOCK_TICK)) for own in samples])
 
     def _warm_caches(self) -> None:
         if self._step_seconds < _LONG_STEP_SECONDS:
             self._step_seconds = self._stretch(_steps_in(SAMPLE_SECONDS, self._step_seconds))
 
     def _wake_gpu(self, step_seconds: float, without: Collection[Stage] = ()) -> float:
-        """Gives the seconds of a warm step."""
+        """Take steps until the GPU is at its full speed, and give the seconds of one."""
         spent, taken, before = 0.0, 0, math.inf
         while True:
             steps = max(_steps_in(_WARM_UP_STRETCH_SECONDS, step_seconds), FRAMES_IN_FLIGHT + 1)
@@ -106,9 +124,12 @@ class Sampler:
         return self._timed(steps, count)
 
     def _timed(self, steps: int, count: int) -> tuple[list[Sample], Times]:
-        used = time.process_time()
+        process, thread = time.process_time(), time.thread_time()
         times = self._calls.run(steps, count)
-        all_cores = (time.process_time() - used) / (steps * count)
+        thread, process = time.thread_time() - thread, time.process_time() - process
+        # The clock limits this thread's share, which leaves out a wait that spins, and a coarse tick's excess.
+        own = min(thread + _PROCESSOR_TICK, float(times.wall.sum() - times.waited.sum()))
+        all_cores = (own + max(process - thread, 0.0)) / times.steps
         samples = [
             Sample(max(wall / steps, _CLOCK_TICK), (wall - waited) / steps, all_cores)
             for wall, waited in zip(times.wall.tolist(), times.waited.tolist(), strict=True)
@@ -118,7 +139,7 @@ class Sampler:
 
 
 class ColdSampler(Sampler):
-    """Each sample is one step, after `evict`, which is not timed."""
+    """A sampler whose every sample is one step, after `evict`, which is not timed."""
 
     def __init__(self, calls: CallList, evict: Callable[[], object]) -> None:
         super().__init__(calls)
@@ -133,7 +154,7 @@ class ColdSampler(Sampler):
 
 
 class PipelineSampler(Sampler):
-    """For steps that overlap the GPU's work. The queue is full from before a round's first sample to its last."""
+    """A sampler for steps that overlap the GPU's work. The queue is full throughout a round's samples."""
 
     _device: Device
 
@@ -141,12 +162,32 @@ class PipelineSampler(Sampler):
         """The GPU is timed without `host_stages`, since its timer also counts the time that it stands idle."""
         super().__init__(calls, device)
         self._host_stages = host_stages
-        self._empty_step_seconds: float | None = None
+        self._burst_steps = CYCLE
 
     def round(self, seconds: float) -> Round:
-        if self._empty_step_seconds is None:
-            self._empty_step_seconds = self._stretch(CYCLE, list(Stage))
-        step_seconds = self._fill_queue()
+        """Where a wait's latency would show, a step is the longer of the caller's time and the GPU's."""
+        empty_step_seconds, latency = self._empty_step_seconds, self.latency
+        step_seconds, burst = self._fill_queue(), None
+        if latency > min(
+            _LATENCY_IN_STEP * step_seconds, _LATENCY_IN_SAMPLE * max(step_seconds, self._sample_seconds)
+        ):
+            burst = self._burst()
+            self._stretch(FRAMES_IN_FLIGHT + 1, self._host_stages)
+        samples, times = self._stream(seconds, step_seconds)
+        gpu = self._stream_time(times, empty_step_seconds)
+        if burst is None:
+            return Round(samples, gpu)
+        # Some drivers stall when a burst uploads into a buffer that is in use. Both figures are then bounds.
+        has_stalled = burst.seconds > gpu.seconds + latency / times.steps + _TIMER_AGREEMENT * gpu.seconds
+        gpu = replace(gpu, is_bound=True) if has_stalled else burst
+        return Round([replace(own, wall=max(own.caller, gpu.seconds)) for own in samples], gpu)
+
+    @cached_property
+    def _empty_step_seconds(self) -> float:
+        return self._stretch(CYCLE, list(Stage))
+
+    def _stream(self, seconds: float, step_seconds: float) -> tuple[list[Sample], Times]:
+        """The samples, and the times of the stretch that the GPU's timer spans."""
         self._device.start_timer()
         if self._host_stages:
             times = self._calls.run(_steps_in(seconds, step_seconds), without=self._host_stages)
@@ -158,7 +199,22 @@ class PipelineSampler(Sampler):
             samples, times = self._samples(seconds)
             self._device.stop_timer()
         self._device.finish()
-        return Round(samples, self._gpu_time(times, self._device.read_timer(), self._empty_step_seconds))
+        return samples, times
+
+    def _burst(self) -> GpuTime:
+        """Time steps that are submitted one after another, with no wait before the last one's."""
+        least = max(self._sample_seconds, self.latency / _LATENCY_IN_SAMPLE)
+        while True:
+            self._device.finish()
+            self._device.start_timer()
+            times = self._calls.run(self._burst_steps, without=self._host_stages, waits=False)
+            submitting, submitted = float(times.wall[0]), self._calls.clock.last_reading()
+            self._device.stop_timer()
+            self._device.finish()
+            wall = submitting + max(self._calls.clock.read() - submitted - self.latency, 0.0)
+            if wall >= least:
+                return self._gpu_time(wall, times.steps, is_bound=wall - submitting < _LEAST_WAITING * wall)
+            self._burst_steps = _steps_in(1.1 * least, max(wall, least / CYCLE) / times.steps)
 
     def _fill_queue(self) -> float:
         if self._is_on_gpu:
@@ -168,33 +224,53 @@ class PipelineSampler(Sampler):
             return self._stretch(_steps_in(SAMPLE_SECONDS, self._step_seconds), self._host_stages)
         return self._step_seconds
 
-    @staticmethod
-    def _gpu_time(times: Times, timer: float | None, empty_step_seconds: float) -> GpuTime:
-        """In a full stream the GPU's timer and the wall clock span the same steps, so each checks the other."""
+    def _stream_time(self, times: Times, empty_step_seconds: float) -> GpuTime:
         wall, waited = float(times.wall.sum()), float(times.waited.sum())
-        is_bound = (
-            waited < _LEAST_WAITING * wall or wall / times.steps < _LEAST_EMPTY_STEPS * empty_step_seconds
-        )
+        is_near_empty = wall / times.steps < _LEAST_EMPTY_STEPS * empty_step_seconds
+        return self._gpu_time(wall, times.steps, is_bound=is_near_empty or waited < _LEAST_WAITING * wall)
+
+    def _gpu_time(self, wall: float, steps: int, is_bound: bool) -> GpuTime:
+        """The GPU's timer and the wall clock have spanned the same steps, so each checks the other."""
+        timer = self._device.read_timer()
         if timer is not None and abs(timer - wall) <= _TIMER_AGREEMENT * wall:
-            return GpuTime(timer / times.steps, by_timer=True, is_bound=is_bound)
-        return GpuTime(wall / times.steps, by_timer=False, is_bound=is_bound)
+            return GpuTime(timer / steps, by_timer=True, is_bound=is_bound)
+        return GpuTime(wall / steps, by_timer=False, is_bound=is_bound)
 
 
 def copy_seconds(device: Device, size: int, samples: int) -> list[float]:
     """Seconds for one copy of `size` bytes between two of the GPU's buffers, timed as a kernel's step is."""
-    with device.copying(size) as record_copy:
-        calls = CallList()
-        for turn in range(CYCLE):
-            with calls.stage(Stage.SKIN):
-                record_copy(calls)
-            device.record_end_of_step(calls, turn)
-            calls.end_step()
+    with _copying(device, size) as calls:
         sampler = PipelineSampler(calls, device)
         sampler.lone_step()
         seconds: list[float] = []
         while len(seconds) < samples:
             seconds += [sample.wall for sample in sampler.round(samples * GPU_SAMPLE_SECONDS).samples]
         return seconds[:samples]
+
+
+def _wait_seconds(device: Device, in_step: bool) -> float:
+    """The time of a readback's wait, or else of `finish`, after a tiny copy. An empty step may submit nothing."""
+    seconds = []
+    with _copying(device, _LEAST_COPY_BYTES, in_step) as calls:
+        for _ in range(_LATENCY_SAMPLES):
+            waited, submitted = float(calls.run().waited[0]), calls.clock.last_reading()
+            device.finish()
+            seconds.append(waited if in_step else calls.clock.read() - submitted)
+    return median(seconds)
+
+
+@contextmanager
+def _copying(device: Device, size: int, is_waited_for: bool = False) -> Iterator[CallList]:
+    with device.copying(size) as record_copy:
+        calls = CallList()
+        for turn in range(CYCLE):
+            with calls.stage(Stage.SKIN):
+                record_copy(calls)
+            if is_waited_for:
+                device.record_wait(calls)
+            device.record_end_of_step(calls, turn)
+            calls.end_step()
+        yield calls
 
 
 def _steps_in(seconds: float, step_seconds: float) -> int:

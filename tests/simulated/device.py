@@ -1,46 +1,100 @@
-"""The virtual clock, and a device with one queue."""
+"""The virtual clock, and a device with one queue. Their calls are compiled, since a run takes millions."""
 
 import ctypes
-from collections import deque
+import math
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import cache
+
+import numpy as np
+from numba import cfunc, njit, types
 
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT, Adapter, Device
 from skin_kernels.replay import clock
+from skin_kernels.replay.call_list import address_of
 from tests.simulated import machines
 
 API = "simulated"
 _IDLE_SPEED = 1 / 3
+# A device's state: when it will have done all that is queued, since when it has run which recording, and
+# when the latest steps' fences will say that they are done, the newest first.
+_FREE_AT, _AWAKE_SINCE, _STREAM, _FENCES = range(4)
+_DOUBLES = types.CPointer(types.float64)
+_compiled = cfunc(types.void(_DOUBLES, _DOUBLES, _DOUBLES), cache=True)  # The time, a state and some figures.
+
+
+@cfunc(types.void(_DOUBLES, types.CPointer(types.int64)), cache=True)
+def _read_clock(now, words):
+    words[0], words[1] = divmod(round(now[0] * 1e9), 10**9)
+
+
+@_compiled
+def _spend(now, unused, figures):
+    now[0] += figures[0]
+
+
+@_compiled
+def _command(now, state, figures):
+    stream, gpu_seconds, cpu_seconds, ramp = figures[0], figures[1], figures[2], figures[3]
+    now[0] += cpu_seconds
+    start = max(state[_FREE_AT], now[0])
+    if stream != state[_STREAM]:  # It has clocked down while the other kernel's process was at work.
+        state[_STREAM], state[_AWAKE_SINCE] = stream, start
+    progress = min(1.0, (start - state[_AWAKE_SINCE]) / ramp) if ramp else 1.0
+    state[_FREE_AT] = start + gpu_seconds / (_IDLE_SPEED + (1 - _IDLE_SPEED) * progress)
+
+
+@_compiled
+def _add_fence(now, state, latency):
+    for age in range(FRAMES_IN_FLIGHT, 0, -1):
+        state[_FENCES + age] = state[_FENCES + age - 1]
+    state[_FENCES] = state[_FREE_AT] + latency[0]
+
+
+@njit(cache=True)
+def _woken(now, moment, sleep):
+    return now + math.ceil((moment - now) / sleep) * sleep if sleep and moment > now else max(now, moment)
+
+
+@_compiled
+def _pace(now, state, sleep):
+    now[0] = _woken(now[0], state[_FENCES + FRAMES_IN_FLIGHT], sleep[0])
+
+
+@_compiled
+def _poll(now, state, latency):
+    now[0] = max(now[0], state[_FREE_AT] + latency[0])
 
 
 class VirtualTime:
-    """It passes only when something says so."""
+    """A clock whose time passes only when something says so."""
 
     def __init__(self):
-        self.now = 0.0
-        self._function = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))(self._read)
-        self.clock = clock.clock_like_gettime(self._function, 0)
+        self.cell = np.zeros(1)
+        self.clock = clock.clock_like_gettime(_read_clock.ctypes, self.cell.ctypes.data)
+
+    @property
+    def now(self):
+        return float(self.cell[0])
 
     def spend(self, seconds):
-        self.now += seconds
+        self.cell[0] += seconds
 
-    def wait_until(self, moment):
-        self.now = max(self.now, moment)
-
-    def _read(self, which, words):
-        words[0], words[1] = divmod(round(self.now * 1e9), 10**9)
+    def record_spending(self, calls, seconds):
+        calls.call(_spend.address, self.cell, None, np.array([seconds], float))
 
 
 TIME = VirtualTime()
+
+
+def record_assignment(calls, target, source):
+    calls.call(address_of(ctypes.memmove), target, source, source.nbytes)
 
 
 class SimulatedDevice(Device):
     def __init__(self, machine):
         self.machine = machine
         self.adapter = Adapter(API, "virtual", machine.name, "Nobody", "1.0", machine.kind)
-        self._free_at = 0.0  # When the GPU will have done all that is queued.
-        self._awake_since = None
-        self._fences = deque()
+        self._state = np.zeros(_FENCES + FRAMES_IN_FLIGHT + 1)
         self._timer = [0.0, 0.0]
 
     @classmethod
@@ -54,26 +108,28 @@ class SimulatedDevice(Device):
 
     def record_command(self, calls, gpu_seconds, cpu_seconds=0.0):
         """A call that the driver takes its time over, and that then joins the queue."""
-        calls.call_python(partial(self._command, gpu_seconds, self.machine.submit + cpu_seconds))
+        self._record(
+            calls, _command, id(calls), gpu_seconds, self.machine.submit + cpu_seconds, self.machine.ramp
+        )
 
-    def record_round_trip(self, calls):
+    def record_wait(self, calls):
+        """A readback polls, as the real devices do. The other waits block, which the sampler must withstand."""
         with calls.waiting():
-            calls.call_python(lambda: TIME.wait_until(self._free_at + self.machine.round_trip))
+            self._record(calls, _poll, self.machine.latency)
 
     def record_end_of_step(self, calls, turn):
+        self._record(calls, _add_fence, self.machine.latency)
         with calls.waiting():
-            calls.call_python(self._end_step)
+            self._record(calls, _pace, self.machine.sleep)
 
     def finish(self):
-        TIME.wait_until(self._free_at)
-        self._fences.clear()
-        self._awake_since = None  # Other kernels have their turn now.
+        TIME.cell[0] = _woken(TIME.now, self._state[_FREE_AT] + self.machine.latency, self.machine.sleep)
 
     def start_timer(self):
-        self._timer[0] = max(self._free_at, TIME.now)
+        self._timer[0] = max(float(self._state[_FREE_AT]), TIME.now)
 
     def stop_timer(self):
-        self._timer[1] = max(self._free_at, TIME.now)
+        self._timer[1] = max(float(self._state[_FREE_AT]), TIME.now)
 
     def read_timer(self):
         """As a real one, it spans the gaps in which the GPU had nothing to do."""
@@ -83,18 +139,8 @@ class SimulatedDevice(Device):
     def copying(self, size):
         yield lambda calls: self.record_command(calls, 2 * size / self.machine.bandwidth)
 
-    def _command(self, gpu_seconds, cpu_seconds):
-        TIME.spend(cpu_seconds)
-        start = max(self._free_at, TIME.now)
-        if self._awake_since is None:
-            self._awake_since = start
-        progress = min(1.0, (start - self._awake_since) / self.machine.ramp) if self.machine.ramp else 1.0
-        self._free_at = start + gpu_seconds / (_IDLE_SPEED + (1 - _IDLE_SPEED) * progress)
-
-    def _end_step(self):
-        self._fences.append(self._free_at)
-        if len(self._fences) > FRAMES_IN_FLIGHT:
-            TIME.wait_until(self._fences.popleft())
+    def _record(self, calls, function, *figures):
+        calls.call(function.address, TIME.cell, self._state, np.array(figures, float))
 
 
 @cache

@@ -1,7 +1,5 @@
 """One kernel for each way. They take virtual time, and `simd` or `numpy` gives their vertices."""
 
-from functools import partial
-
 from skin_kernels import CpuKernel, create
 from skin_kernels.features import EVERY_FEATURE, Feature
 from skin_kernels.gpu.kernel import GpuKernel
@@ -10,7 +8,7 @@ from skin_kernels.pose import Pose
 from skin_kernels.registry import build, spec_of
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.spec import Way
-from tests.simulated.device import API, TIME, SimulatedDevice
+from tests.simulated.device import API, TIME, SimulatedDevice, record_assignment
 
 
 def skinned(job, mesh, pose):
@@ -28,10 +26,10 @@ class LatestPoses:
     def __init__(self, job):
         self.now, self.before = Pose.blank(job), Pose.blank(job)
 
-    def take(self, pose):
+    def record_taking(self, calls, pose):
         for target, source in ((self.before, self.now), (self.now, pose)):
-            target.palettes[...] = source.palettes
-            target.morph_weights[...] = source.morph_weights
+            record_assignment(calls, target.palettes, source.palettes)
+            record_assignment(calls, target.morph_weights, source.morph_weights)
 
 
 class Cpu(CpuKernel):
@@ -43,8 +41,11 @@ class Cpu(CpuKernel):
         self._real = create("simd", mesh, bones, instances, features=features)
 
     def skin_into(self, palettes, positions, normals, **more):
-        TIME.spend(self.seconds)
         self._real.skin_into(palettes, positions, normals, **more)
+
+    def record_skin(self, calls, pose, outputs):
+        TIME.record_spending(calls, self.seconds)
+        self._real.record_skin(calls, pose, outputs)
 
 
 class _OnGpu(GpuKernel):
@@ -57,7 +58,7 @@ class _OnGpu(GpuKernel):
         self.poses = LatestPoses(self.job)
 
     def record_upload(self, calls, pose):
-        calls.call_python(partial(self.poses.take, pose))
+        self.poses.record_taking(calls, pose)
         self.device.record_command(calls, pose.palettes.nbytes / self.device.machine.bus)
 
     def fetch(self, turn):
@@ -94,5 +95,5 @@ class Compute(_OnGpu):
         self.device.record_command(
             calls, job.vertices * job.instances * job.output_bytes_per_vertex / self.device.machine.bus
         )
-        self.device.record_round_trip(calls)
+        self.device.record_wait(calls)
         self._real.record_skin(calls, self.poses.now, host)

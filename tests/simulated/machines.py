@@ -17,7 +17,8 @@ class Machine:
     submit: float = 2e-6  # The caller's time for an upload, a dispatch or a draw.
     bandwidth: float = 300e9
     bus: float = 12e9
-    round_trip: float = 40e-6  # From the end of the GPU's work until a reader has been woken.
+    latency: float = 0.0  # From the end of the GPU's work until its fence says so. An empty fence is free.
+    sleep: float = 0.0  # A blocking wait looks at its fence only this often.
     launch: float = 3e-6  # The GPU's least time for a dispatch or a draw.
     draw: float = 0.2e-9  # A vertex in a pass.
     shader_skin: float = 0.15e-9  # Likewise, on top.
@@ -39,6 +40,8 @@ MACHINES = {
     ),
     "submission-bound": replace(_DESKTOP, name="Simulated GPU with a slow driver", submit=60e-6),
     "broken-timer": replace(_DESKTOP, name="Simulated GPU with a broken timer", timer_scale=0.4),
+    "sleeping": replace(_DESKTOP, name="Simulated GPU whose wait sleeps", sleep=1e-3),
+    "late-fence": replace(_DESKTOP, name="Simulated GPU with a late fence", latency=60e-6),
 }
 
 

@@ -1,15 +1,14 @@
 """Frames that take virtual time, and whose images have a pixel for each vertex."""
 
-from functools import partial
-
 import numpy as np
 
 from harness.draw.apis import Api
-from harness.draw.renderer import TILE, Frame, Image, Renderer, Upload
+from harness.draw.renderer import Frame, Image, MappedBuffer, Renderer, Upload
+from harness.draw.sources import InBuffers, InShader, Ring
 from skin_kernels.features import Feature
-from skin_kernels.replay.call_list import Stage
-from tests.simulated.device import API, TIME
-from tests.simulated.kernels import LatestPoses, skinned
+from skin_kernels.outputs import Outputs
+from tests.simulated.device import API, record_assignment
+from tests.simulated.kernels import skinned
 
 SIMULATED = Api(
     API,
@@ -21,105 +20,96 @@ SIMULATED = Api(
 
 
 class SimulatedRenderer(Renderer):
-    def of_gpu_kernel(self, scene, kernel):
-        return _GpuFrame(self.device, scene, kernel)
+    uploads = (Upload.RING_COPY,)
 
-    def of_cpu_kernel(self, scene, kernel, upload):
-        return _CpuFrame(self.device, scene, kernel, upload or Upload.RING)
+    def frame(self, size, drawables):
+        return _Frame(self.device, size, drawables)
 
-    def of_fixed_vertices(self, scene, vertices, previous):
-        return _FixedFrame(self.device, scene, vertices, previous)
+    def fixed_buffer(self, vertices):
+        return _Buffer(self.device, vertices)
+
+    def buffer(self, job, upload):
+        return _Buffer(self.device, Outputs(job))
+
+    mapped_buffer = buffer
+
+    def places_of(self, kernel, turn):
+        raise AssertionError("a simulated frame fetches its vertices")
+
+    def record_pose_upload(self, calls, kernel, pose, turn):
+        kernel.record_upload(calls, pose)
 
 
-class _Frame(Frame):
-    def __init__(self, device, scene):
-        self.device, self.scene = device, scene
-        self.vertices = scene.job.vertices * scene.job.instances
+class _Buffer(MappedBuffer):
+    def __init__(self, device, outputs):
+        self.device, self.outputs, job = device, outputs, outputs.job
+        self.size = job.vertices * job.instances * job.output_bytes_per_vertex
+        self._holders, self._holder = [self], np.array([0])
 
-    def record_passes(self, calls, seconds_a_vertex=0.0):
+    def record_write(self, calls, host, parts):
         machine = self.device.machine
-        with calls.stage(Stage.DRAW):
-            for _ in self.scene.views:
-                self.device.record_command(
-                    calls, machine.launch + (machine.draw + seconds_a_vertex) * self.vertices
-                )
+        record_assignment(calls, self.outputs.buffer, host.buffer)
+        self.device.record_command(calls, self.size / machine.bus, self.size / machine.host_copy)
 
-    def previous(self):
-        return skinned(self.scene.job, self.scene.mesh, self.poses.before)
+    def record_copy(self, calls, source, parts):
+        """Only the source is noted, which holds the same until its ring comes round."""
+        self._holders.append(source)
+        record_assignment(calls, self._holder, np.array([len(self._holders) - 1]))
+        self.device.record_command(calls, self.size / self.device.machine.bus)
 
-    def fetch(self, turn):
-        return skinned(self.scene.job, self.scene.mesh, self.poses.now)
-
-    def image(self):
-        """Of the first instance."""
-        positions, normals, *_ = (array[0] for array in self.fetch(0).floats())
-        has_motion = self.scene.job.has(Feature.MOTION)
-        colour, depth = (
-            np.zeros((TILE, TILE, 4), np.uint8),
-            np.ones((len(self.scene.views), TILE, TILE), np.float32),
-        )
-        motion = np.zeros((TILE, TILE, 2), np.float32) if has_motion else None
-        for number, view in enumerate(self.scene.views):
-            clip = positions @ view[:3, :3].T + view[:3, 3]
-            x, y = ((clip[:, :2].T + 1) / 2 * TILE).astype(int).clip(0, TILE - 1)
-            depth[number, y, x] = (clip[:, 2] + 1) / 2
-            if number == 0:
-                colour[y, x, :3] = 127.5 * (1 + normals.clip(-1, 1))
-            if number == 0 and has_motion:
-                motion[y, x] = (positions - self.previous().arrays[0][0]) @ view[:2, :3].T
-        return Image(colour, depth, motion)
+    def read(self):
+        return self._holders[self._holder[0]].outputs
 
     def mark_unwritten(self):
-        pass
+        self.outputs.mark_unwritten()
 
     def close(self):
         pass
 
 
-class _GpuFrame(_Frame):
-    def __init__(self, device, scene, kernel):
-        super().__init__(device, scene)
-        self.kernel, self.poses = kernel, kernel.poses
+class _Frame(Frame):
+    def __init__(self, device, size, drawables):
+        super().__init__(size, drawables)
+        self.device, self.drawables, self.turn = device, drawables, np.array([0])
 
-    def record(self, calls, pose, turn):
-        is_in_shader = self.kernel.way == "vertex-shader"
-        with calls.stage(Stage.SKIN):
-            if is_in_shader:
-                self.kernel.record_upload(calls, pose)
-            else:
-                self.kernel.record_skin(calls, pose, turn)
-        self.record_passes(calls, self.device.machine.shader_skin if is_in_shader else 0.0)
+    def record_passes(self, calls, turn):
+        machine = self.device.machine
+        record_assignment(calls, self.turn, np.array([turn]))
+        for drawable in self.drawables:
+            job, seconds = drawable.draw_job.job, machine.draw
+            if isinstance(drawable.source, InShader):
+                seconds += machine.shader_skin
+            elif isinstance(drawable.source, Ring):  # Each pass fetches it over the bus.
+                seconds += job.output_bytes_per_vertex / machine.bus
+            for _ in drawable.draw_job.placements:
+                self.device.record_command(calls, machine.launch + seconds * job.vertices * job.instances)
 
+    def image(self):
+        """The image of each drawable's first instance."""
+        shape = self.size[::-1]
+        colour, depth = np.zeros((*shape, 4), np.uint8), np.ones((self.passes, *shape), np.float32)
+        motion = np.zeros((*shape, 2), np.float32) if self.has_motion else None
+        for drawable in self.drawables:
+            positions, normals, *_ = (array[0] for array in drawable.source.fetch(self.turn[0]).floats())
+            for number, placement in enumerate(drawable.draw_job.placements):
+                view, (row, column) = placement.view, divmod(placement.first, placement.columns)
+                clip = (
+                    positions @ view[:3, :3].T
+                    + view[:3, 3]
+                    + [column, row, placement.first] @ placement.steps
+                )
+                x, y = ((clip[:, :2] + 1) / 2 * self.size).astype(int).clip(0, np.subtract(self.size, 1)).T
+                depth[number, y, x] = (clip[:, 2] + 1) / 2
+                if number == 0:
+                    colour[y, x] = np.column_stack([127.5 * (1 + normals.clip(-1, 1)), np.full(len(x), 255)])
+                if number == 0 and drawable.draw_job.job.has(Feature.MOTION):
+                    motion[y, x] = (positions - self._last_positions(drawable.source)) @ view[:2, :3].T
+        return Image(colour, depth, motion)
 
-class _CpuFrame(_Frame):
-    def __init__(self, device, scene, kernel, upload):
-        super().__init__(device, scene)
-        self.kernel, self.upload, self.poses = kernel, upload, LatestPoses(scene.job)
+    def close(self):
+        pass
 
-    def record(self, calls, pose, turn):
-        machine, vertex_bytes = self.device.machine, self.scene.job.output_bytes_per_vertex
-        with calls.stage(Stage.SKIN):
-            calls.call_python(partial(self.poses.take, pose))
-            calls.call_python(partial(TIME.spend, self.kernel.seconds))
-        if self.upload is Upload.RING:  # Each pass fetches it over the bus.
-            self.record_passes(calls, vertex_bytes / machine.bus)
-            return
-        size = self.vertices * vertex_bytes
-        with calls.stage(Stage.UPLOAD):
-            self.device.record_command(calls, size / machine.bus, size / machine.host_copy)
-        self.record_passes(calls)
-
-
-class _FixedFrame(_Frame):
-    def __init__(self, device, scene, vertices, previous):
-        super().__init__(device, scene)
-        self._now, self._before = vertices, previous
-
-    def record(self, calls, pose, turn):
-        self.record_passes(calls)
-
-    def fetch(self, turn):
-        return self._now
-
-    def previous(self):
-        return self._before
+    def _last_positions(self, source):
+        if isinstance(source, InBuffers):
+            return source.fetch(self.turn[0] - 1).arrays[0][0]
+        return skinned(source.job, source.kernel.mesh, source.kernel.poses.before).arrays[0][0]

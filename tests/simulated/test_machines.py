@@ -39,6 +39,8 @@ def truth(machine, params):
         cpu += machine.cpu_skin * vertices
         if params.upload == "subdata":
             return Truth(cpu + machine.submit + written / machine.host_copy, gpu + written / machine.bus)
+        if passes and params.upload != "ring":
+            return Truth(cpu + machine.submit, gpu + written / machine.bus)
         return Truth(cpu, gpu + passes * written / machine.bus)
     if params.kernel == VERTEX:
         gpu += palettes + max(passes, 1) * machine.shader_skin * vertices + (0 if passes else machine.launch)
@@ -49,7 +51,7 @@ def truth(machine, params):
             return Truth(cpu + 2 * machine.submit, gpu + palettes + skinning)
         done = max(machine.submit + palettes, 2 * machine.submit) + skinning
         done = max(done, 3 * machine.submit) + written / machine.bus
-        return Truth(3 * machine.submit, done + machine.round_trip, is_serial=True)
+        return Truth(3 * machine.submit, done, is_serial=True)
     return Truth(cpu, gpu)
 
 
@@ -68,7 +70,7 @@ def simulated(request):
         "scenarios": "skin,draw,readback",
         "vertices": "1000,10000,80000",
         "passes": "1,4",
-        "upload": "ring,subdata",
+        "upload": "ring,ring-copy,subdata",
     }
     return MACHINES[request.param], Readings(run_on(request.param, **flags))
 
@@ -76,7 +78,7 @@ def simulated(request):
 def test_each_known_cost_is_recovered_within_5_percent(simulated):
     machine, readings = simulated
     assert not readings.run.failed + readings.run.skipped
-    assert len(readings.all) + len(readings.floors) == 3 * (3 + 2 + 2 * 5)
+    assert len(readings.all) + len(readings.floors) == 3 * (3 + 2 + 2 * 6)
     for reading in [*readings.all, *readings.floors.values()]:
         true, name = truth(machine, reading.params), reading.params.name
         assert reading.seconds() == pytest.approx(true.step, rel=0.05), name

@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.scenarios import sampling
 from harness.scenarios.sampling import ColdSampler, PipelineSampler, Sampler, copy_seconds
 from skin_kernels.replay import clock
 from skin_kernels.replay.call_list import CYCLE, CallList, Stage
@@ -28,7 +31,7 @@ def pipelined(cpu, gpu, machine=FREE_DRIVER, host_stages=(Stage.SKIN,)):
     device, calls = SimulatedDevice(machine), CallList()
     for turn in range(CYCLE):
         with calls.stage(Stage.SKIN):
-            calls.call_python(partial(TIME.spend, cpu))
+            TIME.record_spending(calls, cpu)
         with calls.stage(Stage.DRAW):
             device.record_command(calls, gpu)
         device.record_end_of_step(calls, turn)
@@ -67,6 +70,56 @@ def test_a_step_that_submitting_bounds_says_so(submit, share):
 def test_a_timer_that_lies_is_not_believed(scale):
     gpu = pipelined(MS, 2 * MS, replace(FREE_DRIVER, timer_scale=scale)).round(0.008).gpu
     assert (gpu.seconds, gpu.by_timer) == (pytest.approx(2 * MS), False)
+
+
+@pytest.mark.parametrize("wait", [{"latency": 0.06 * MS}, {"sleep": MS}], ids=["late", "sleeping"])
+@given(cpu=st.floats(0.005, 3), gpu=st.floats(0.02, 3), timer_scale=st.sampled_from([1, 0.4]))
+def test_no_latency_or_sleep_of_a_wait_is_in_a_figure(wait, cpu, gpu, timer_scale):
+    machine = replace(FREE_DRIVER, ramp=0, timer_scale=timer_scale, **wait)
+    taken = pipelined(cpu * MS, gpu * MS, machine).round(0.008)
+    for sample in taken.samples:
+        assert (sample.wall, sample.caller) == pytest.approx((max(cpu, gpu) * MS, cpu * MS), rel=0.05)
+    assert (taken.gpu.seconds, taken.gpu.is_bound) == (pytest.approx(gpu * MS, rel=0.05), False)
+
+
+def test_a_floor_of_5_us_behind_60_us_of_latency_reads_5():
+    taken = pipelined(0, 5e-6, replace(FREE_DRIVER, latency=60e-6, submit=1e-6), host_stages=()).round(0.008)
+    assert (taken.gpu.seconds, taken.samples[0].wall) == pytest.approx((5e-6, 5e-6), rel=0.01)
+
+
+def test_a_burst_that_stalls_leaves_the_streams_figure_as_a_bound():
+    sampler = pipelined(0, 5e-6, replace(FREE_DRIVER, latency=60e-6, ramp=0), host_stages=())
+    run = sampler._calls.run
+
+    def stalling(steps=1, samples=1, without=(), waits=True):
+        stall = 0 if waits else steps * 50e-6
+        TIME.spend(stall)
+        times = run(steps, samples, without, waits)
+        return replace(times, wall=times.wall + stall)
+
+    sampler._calls.run = stalling
+    gpu = sampler.round(0.008).gpu
+    assert (gpu.seconds, gpu.is_bound) == (pytest.approx((60e-6 + 5e-6) / 3, rel=0.05), True)
+
+
+@pytest.mark.parametrize("ticks", [0, 1])
+def test_one_thread_is_one_core_where_processor_time_ticks_coarsely(monkeypatch, ticks):
+    """Windows books a whole 15.6 ms to the thread that a tick finds running, which may be none of a round's."""
+    monkeypatch.setattr(sampling, "_PROCESSOR_TICK", 1 / 64)
+    process, thread = count(step=ticks / 64), count(step=ticks / 64)
+    monkeypatch.setattr(
+        sampling, "time", SimpleNamespace(process_time=process.__next__, thread_time=thread.__next__)
+    )
+    sampler = Sampler(on_the_host(0.1 * MS))
+    sampler.lone_step()
+    assert sampler.round(0.008).samples[0].all_cores == pytest.approx(0.1 * MS)
+
+
+def test_a_wait_that_spins_is_no_work_of_a_core(monkeypatch):
+    two_busy_threads = SimpleNamespace(process_time=lambda: 2 * TIME.now, thread_time=lambda: TIME.now)
+    monkeypatch.setattr(sampling, "time", two_busy_threads)
+    sample = pipelined(MS, 3 * MS).round(0.008).samples[0]
+    assert sample.all_cores == pytest.approx(MS + 3 * MS, rel=0.01)
 
 
 def test_a_slow_ramp_is_waited_for():
