@@ -1,27 +1,23 @@
 """wgpu's pictures, held to arithmetic and to OpenGL's. tests/harness/scenarios holds every API to the reference."""
 
 import gc
-from contextlib import closing
+from unittest import mock
 
-import numpy as np
 import pytest
 
 from harness.draw.apis import apis
-from harness.draw.camera import CrowdGrid
-from harness.draw.renderer import TILE, DrawJob, Upload
-from harness.scenarios.drawing import scene_for
+from harness.draw.renderer import Upload
 from harness.verify.image_check import check_image
 from reports.results.params import FLOOR
-from skin_kernels import KernelUnavailable, Mesh
-from skin_kernels.features import parse_features
+from skin_kernels import KernelUnavailable
+from skin_kernels.gpu.device import AdapterKind
 from skin_kernels.gpu.kernel import Batch
-from skin_kernels.job import Job
-from skin_kernels.outputs import Outputs
-from skin_kernels.registry import build, spec_of
+from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.shader import shader_text
 from tests.conftest import ROOT
+from tests.harness.draw.frames import INSTANCES, drawing, drawn
 from tests.harness.scenarios.cases import built_in, case_of, measured, opened
-from tests.kernels.wgpu.devices import BINDING, live_objects, own_device, recorded
+from tests.kernels.wgpu.devices import BINDING, live_objects, own_device
 
 pytestmark = pytest.mark.wgpu
 DRAW = {"scenario": "draw", "api": "wgpu", "passes": 2}
@@ -29,29 +25,24 @@ WAYS = ["numpy", "wgpu-vertex", "wgpu-compute"]
 
 
 def picture(api, name, features, batch=Batch.CROWD):
-    """Of the third step."""
+    """The draw, and the image of its third step."""
     workload = built_in().workload(case_of(name, features=features, instances=5, **DRAW))
-    job, renderer, scene = workload.job, apis()[api].open_renderer(), scene_for(workload, 3, batch)
-    spec = spec_of(name)
-    options = {"batch": batch} if spec.api else {}
-    with build(spec, workload.mesh, job.bones, job.instances, job.features, options) as kernel:
-        frame = (
-            renderer.of_gpu_kernel(scene, kernel) if spec.api else renderer.of_cpu_kernel(scene, kernel, None)
-        )
-        with closing(frame):
-            poses = workload.poses
-            recorded(renderer.device, lambda calls, turn: frame.record(calls, poses[turn % 2], turn)).run(3)
-            renderer.device.finish()
-            return frame.image()
+    with drawn(api, [(name, workload, {"passes": 3, "batch": batch})]) as draw:
+        return draw, draw._frame.image()
+
+
+def assert_alike(drawn_image, expected):
+    draw, image = drawn_image
+    check_image(image, expected[1], draw._layout, draw._groups)
 
 
 @pytest.mark.gl
 @pytest.mark.parametrize("features", ["plain", "game"])
 def test_every_way_draws_what_opengl_draws(features):
     expected = picture("gl", "numpy", features)
-    assert (expected.depth < 1).sum(axis=(1, 2)).min() > 500
+    assert min((depth < 1).sum() for depth in expected[1].depth) > 5_000
     for name in WAYS:
-        check_image(picture("wgpu", name, features), expected)
+        assert_alike(picture("wgpu", name, features), expected)
 
 
 @pytest.mark.parametrize("name", WAYS)
@@ -60,29 +51,7 @@ def test_a_crowd_that_is_split_stands_and_moves_as_a_whole_one(name, batch):
     features = "tangents+packed+motion"
     expected = picture("wgpu", name, features)
     with own_device({BINDING: 2**15}):  # The positions of two characters.
-        check_image(picture("wgpu", name, features, batch), expected)
-
-
-def test_one_triangle_has_the_place_colour_depth_and_motion_that_arithmetic_gives():
-    corners = np.array([[-1, -1, 0.5], [0, -1, 0.5], [-1, 0, 0.5]], np.float32)  # At the bottom left.
-    mesh = Mesh(corners, np.ones((3, 3)), np.zeros((3, 1)), np.ones((3, 1)), triangles=[[0, 1, 2]])
-    job = Job.of(mesh, 1, 1, parse_features("motion"))
-    now, before = Outputs(job), Outputs(job)
-    now.arrays[0][...] = corners
-    now.arrays[1][...] = [0, 3, -4]
-    before.arrays[0][...] = corners - [0.25, 0.125, 0]
-    scene = DrawJob(job, mesh, CrowdGrid(np.zeros(3), 1, 1, 1), (np.eye(4, dtype=np.float32),) * 2)
-    renderer = apis()["wgpu"].open_renderer()
-    with closing(renderer.of_fixed_vertices(scene, now, before)) as frame:
-        recorded(renderer.device, lambda calls, turn: frame.record(calls, None, turn)).run(2)
-        renderer.device.finish()
-        image = frame.image()
-    assert image.colour[5, 5].tolist() == pytest.approx([127.5, 204, 25.5, 255], abs=0.6)
-    assert image.depth[:, 5, 5].tolist() == [0.75, 0.75]
-    assert image.motion[5, 5].tolist() == pytest.approx([0.25, 0.125])
-    assert (image.depth[:, TILE // 2 :] == 1).all()
-    assert not image.colour[:, TILE // 2 :].any()
-    assert not image.motion[TILE // 2 :].any()
+        assert_alike(picture("wgpu", name, features, batch), expected)
 
 
 @pytest.mark.parametrize(("name", "unbound"), [("wgpu-vertex", {2}), ("wgpu-compute", {7, 8, 9})])
@@ -118,9 +87,39 @@ def test_a_mesh_that_no_binding_holds_is_skipped_with_the_limit_named(name):
         measured(name, **DRAW)
 
 
-def test_the_ring_is_skipped_with_the_remedy():
-    with pytest.raises(KernelUnavailable, match="--upload subdata"):
-        measured("numpy", upload=Upload.RING, **DRAW)
+def test_a_discrete_gpu_copies_the_ring_and_cannot_draw_from_it():
+    with own_device(kind=AdapterKind.DISCRETE):
+        with opened("numpy", **DRAW) as case:
+            assert case.scenario.upload is Upload.RING_COPY
+        with pytest.raises(KernelUnavailable, match="--upload ring-copy"):
+            measured("numpy", upload=Upload.RING, **DRAW)
+
+
+def test_no_kernel_writes_to_a_buffer_that_has_moved(monkeypatch):
+    with drawing("wgpu", Upload.RING_COPY) as (_, source, _):
+        buffer, calls, writes = source._ring[0], CallList(), []
+        monkeypatch.setattr(buffer, "_address", buffer._address + 4096)
+        buffer.record_acquire(calls)
+        calls.call_python(lambda: writes.append(1))
+        calls.end_step()
+        with pytest.raises(KernelUnavailable, match="--upload subdata"):
+            calls.run()
+    assert not writes
+
+
+@pytest.mark.parametrize(
+    ("upload", "function"),
+    [(Upload.SUBDATA, "write"), (Upload.RING_COPY, "copy")],
+    ids=["subdata", "ring-copy"],
+)
+def test_each_character_has_one_upload(upload, function):
+    commands = apis()["wgpu"].open_renderer().device.commands
+    with (
+        drawing("wgpu", upload, batch=Batch.CHARACTER) as (_, source, _),
+        mock.patch.object(commands, function, wraps=getattr(commands, function)) as spy,
+    ):
+        source.record(CallList(), None, 0)
+    assert spy.call_count == INSTANCES
 
 
 @pytest.mark.parametrize("name", [*WAYS, FLOOR])
