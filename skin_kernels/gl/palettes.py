@@ -11,7 +11,7 @@ from skin_kernels.gl.context import Context
 from skin_kernels.gl.objects import Objects
 from skin_kernels.gl.pose_buffers import BufferRing, TextureRing
 from skin_kernels.gl.program import Program, Unit
-from skin_kernels.gl.shader import Glsl, defines, shader
+from skin_kernels.gl.shader import Glsl, defines
 from skin_kernels.gpu.batches import Batch, most_in_a_batch, runs, steps_kept
 from skin_kernels.gpu.inputs import ROW_BYTES
 from skin_kernels.job import BONE_BYTES, BONE_SHAPE, FLOAT_BYTES, Job
@@ -20,7 +20,7 @@ _OTHER_UNIFORMS = 64  # Components kept for the camera and the like.
 
 
 class PaletteStorage(ABC):
-    glsl: Glsl  # Defines `vec4 paletteRow(int row)`, for the instance at hand.
+    glsl: Glsl  # The constants that make palettes.glsl read from it.
     has_blocks = False
 
     def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
@@ -47,7 +47,7 @@ class UniformArray(PaletteStorage):
         needed = self._poses * job.bones * BONE_BYTES // FLOAT_BYTES + _OTHER_UNIFORMS
         limit("GL_MAX_VERTEX_UNIFORM_COMPONENTS").require(needed, "the uniforms take {} components")
         self._kept = aligned_zeros((self._poses, *job.palette_shape))
-        self.glsl = shader("palette_uniform_array")
+        self.glsl = defines(IN_UNIFORM_ARRAY=True)
 
     def record_upload(self, record: GlCalls, palettes: Floats, turn: int) -> None:
         record.copy_memory(self._kept[turn % self._poses], palettes, palettes.nbytes)
@@ -65,7 +65,7 @@ class TextureBuffer(PaletteStorage):
     def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
         super().__init__(objects, context, job, batch)
         self._ring = TextureRing(objects, job, batch, job.instances * job.bones * BONE_BYTES, gl.GL_RGBA32F)
-        self.glsl = shader("palette_texture_buffer")
+        self.glsl = defines(IN_TEXTURE_BUFFER=True)
 
     def prepare(self, program: Program) -> None:
         program.assign_units([Unit.palette, Unit.lastPalette])
@@ -90,7 +90,7 @@ class _InBlock(PaletteStorage):
     _target: ClassVar[int]
     _limit: ClassVar[str]
     _alignment_name: ClassVar[int]
-    _shader: ClassVar[Glsl]
+    _choice: ClassVar[Glsl]
 
     def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
         super().__init__(objects, context, job, batch)
@@ -104,7 +104,7 @@ class _InBlock(PaletteStorage):
         self._range = self._batch_size * each + slack
         padding = 0 if is_one_range else self._range
         self._ring = BufferRing(objects, job, batch, each * job.instances + padding)
-        self.glsl = defines(BLOCK_ROWS=self._range // ROW_BYTES) + self._shader + shader("palette_in_block")
+        self.glsl = defines(BLOCK_ROWS=self._range // ROW_BYTES) + self._choice
 
     def record_upload(self, record: GlCalls, palettes: Floats, turn: int) -> None:
         self._ring.record_upload(record, palettes, turn)
@@ -124,7 +124,7 @@ class UniformBuffer(_InBlock):
     _target = gl.GL_UNIFORM_BUFFER
     _limit = "GL_MAX_UNIFORM_BLOCK_SIZE"
     _alignment_name = gl.GL_UNIFORM_BUFFER_OFFSET_ALIGNMENT
-    _shader = shader("palette_uniform_buffer")
+    _choice = defines(IN_UNIFORM_BUFFER=True)
 
     def prepare(self, program: Program) -> None:
         block = int(gl.glGetUniformBlockIndex(program.name, "LastPalettes"))
@@ -136,7 +136,7 @@ class StorageBuffer(_InBlock):
     _target = gl.GL_SHADER_STORAGE_BUFFER
     _limit = "GL_MAX_SHADER_STORAGE_BLOCK_SIZE"
     _alignment_name = gl.GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT
-    _shader = shader("palette_storage_buffer", version=430)
+    _choice = defines(IN_STORAGE_BUFFER=True) + Glsl(version=430)
 
     def __init__(self, objects: Objects, context: Context, job: Job, batch: Batch) -> None:
         context.require((4, 3), "a storage buffer")

@@ -74,7 +74,7 @@ class SkinFunction:
 
     def program(self, objects: Objects, main: Glsl, fragment: Glsl, captured: Sequence[str] = ()) -> Program:
         constants = defines(**stream_constants(self._job))
-        inputs = shader("formats", "vertex_inputs", "morphs") + self._storage.glsl
+        inputs = self._storage.glsl + shader("formats", "vertex_inputs", "morphs", "palettes")
         # A user's text comes last, so that even a missing brace is reported in its own file.
         vertex = constants + inputs + main + self._skin
         stages = {gl.GL_VERTEX_SHADER: vertex, gl.GL_FRAGMENT_SHADER: constants + fragment}
