@@ -24,10 +24,11 @@ _INFO_WORDS = 5  # In a callback's struct.
 _OPEN, _SUCCEEDED = range(2)  # The words of the state: the requests with no answer yet, and the last answer.
 _SUCCESS = lib.WGPUMapAsyncStatus_Success
 _IS_SYSTEM_V = sys.platform != "win32" and platform.machine().lower() in ("x86_64", "amd64")
-if sys.platform == "win32":
-    _YIELD = address_of(ctypes.windll.kernel32.SwitchToThread)
+# A software renderer needs the core. Beside a thread that spins or yields, its work would count as the caller's.
+if sys.platform == "win32":  # Its shortest sleep is a millisecond.
+    _GIVE_WAY = address_of(ctypes.windll.kernel32.SwitchToThread)
 else:
-    _YIELD = address_of(ctypes.CDLL(None).sched_yield)
+    _GIVE_WAY = address_of(ctypes.CDLL(None).usleep)  # For the least time: about 50 us on Linux.
 
 _allocate = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_size_t, ctypes.c_size_t)(
     ("PyMem_RawCalloc", ctypes.pythonapi)
@@ -74,7 +75,7 @@ def _is_pending(poll: int, device: int, state: Any, leaving: int, give_way: int)
     if state[_OPEN] <= leaving:
         return 0
     if give_way:
-        call_address(give_way, (0,))
+        call_address(give_way, (1,))
     return 1
 
 
@@ -83,7 +84,7 @@ class Requests:
 
     def __init__(self, connection: Connection, is_software: bool) -> None:
         self._connection = connection
-        self._give_way = _YIELD if is_software else 0  # A software renderer needs the core.
+        self._give_way = _GIVE_WAY if is_software else 0
         # Never freed, since wgpu may call back as late as when it frees the device.
         self._state = _allocate(2, ctypes.sizeof(ctypes.c_int64))
         self.succeeded = Cell.at(self._state + _SUCCEEDED * ctypes.sizeof(ctypes.c_int64))

@@ -97,6 +97,23 @@ def test_no_wait_blocks_since_on_metal_that_sleeps(monkeypatch, kind):
     assert set(blocks) == {0}
 
 
+@pytest.mark.parametrize("kind", AdapterKind)
+def test_a_wait_leaves_its_core_only_to_a_software_renderer(monkeypatch, kind):
+    naps, idle_polls = [], [1] * 5
+    nap = ctypes.CFUNCTYPE(None)(lambda: naps.append(1))
+    monkeypatch.setattr(waits, "_GIVE_WAY", address_of(nap))
+    with own_device(kind=kind) as device:
+        spy_on(
+            monkeypatch,
+            "wgpuDevicePoll",
+            lambda real, *own: idle_polls.pop() if idle_polls else real(*own),
+            3,
+        )
+        call_list.CallList.of_step(device.commands.wait).run()
+    assert not idle_polls
+    assert bool(naps) == (kind is AdapterKind.SOFTWARE)
+
+
 def test_a_gpu_that_never_finishes_ends_the_wait_and_is_lost(monkeypatch):
     with own_device(), create("wgpu-compute", MESH, 19) as kernel:
         spy_on(monkeypatch, "wgpuDevicePoll", lambda real, *arguments: 0, 3)
