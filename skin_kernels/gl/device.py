@@ -9,20 +9,17 @@ from functools import cached_property, partial
 from itertools import pairwise
 from weakref import WeakValueDictionary
 
-import numpy as np
-
 from skin_kernels.gl import egl
 from skin_kernels.gl.api import check_errors, entry_point, gl, integer, integer64
 from skin_kernels.gl.calls import GlCalls
 from skin_kernels.gl.context import Context, current_handle, ensure_context, kind_of, refuse_if_forked
 from skin_kernels.gl.objects import Objects
-from skin_kernels.gpu.device import FRAMES_IN_FLIGHT, Adapter, Device
+from skin_kernels.gpu.device import FRAMES_IN_FLIGHT, Adapter, Device, noise
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.replay.call_list import CallList, Cell
 
 _MOST_MESSAGES = 8
 _MESSAGE_BYTES = 4096
-_NOISE_BYTES = 2**20
 _open_devices: "WeakValueDictionary[int, GlDevice]" = WeakValueDictionary()  # By the context's handle.
 
 
@@ -99,10 +96,9 @@ class GlDevice(Device):
             record.glBindBuffer(gl.GL_COPY_WRITE_BUFFER, destination)
             record.glCopyBufferSubData(gl.GL_COPY_READ_BUFFER, gl.GL_COPY_WRITE_BUFFER, 0, 0, size)
 
-        noise = np.resize(np.frombuffer(np.random.default_rng(0).bytes(_NOISE_BYTES), np.uint8), size)
         objects = Objects()
         try:
-            source, destination = (objects.buffer(noise, gl.GL_DYNAMIC_COPY) for _ in range(2))
+            source, destination = (objects.buffer(noise(size), gl.GL_DYNAMIC_COPY) for _ in range(2))
             yield record_copy
         finally:
             objects.close()
@@ -130,10 +126,7 @@ class GlDevice(Device):
 
     @cached_property
     def _finishing(self) -> CallList:
-        calls = CallList()
-        self.record_wait(calls)
-        calls.end_step()
-        return calls
+        return CallList.of_step(self.record_wait)
 
     @cached_property
     def _timer(self) -> int:

@@ -28,10 +28,8 @@ class VertexShaderKernel(GlKernel):
         self._program = self.function.points_program(capturing=False)
 
     def _capture(self, turn: int) -> None:
-        calls = CallList()
-        self.function.record_capture(GlCalls(calls), self._capturing_program, self.stored, turn)
-        calls.end_step()
-        calls.run()
+        capture, program = self.function.record_capture, self._capturing_program
+        CallList.of_step(lambda calls: capture(GlCalls(calls), program, self.stored, turn)).run()
 
     @cached_property
     def _capturing_program(self) -> Program:

@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
+
 from skin_kernels.kernel import KernelUnavailable
 
 if TYPE_CHECKING:  # It imports numba.
@@ -71,9 +74,9 @@ class Device(ABC):
     def record_end_of_step(self, calls: "CallList", turn: int) -> None:
         """End a step as a swap chain ends a frame: submit it, and wait for the one FRAMES_IN_FLIGHT before."""
 
+    @abstractmethod
     def record_wait(self, calls: "CallList") -> None:
         """Within a step: submit it, and wait for all work so far, as a readback does."""
-        raise NotImplementedError
 
     @abstractmethod
     def finish(self) -> None:
@@ -99,3 +102,8 @@ class Device(ABC):
         """Do the work, and give the driver's remarks on speed and on where buffers live."""
         work()
         return []
+
+
+def noise(size: int) -> NDArray[np.uint8]:
+    """Bytes that a GPU cannot compress."""
+    return np.resize(np.frombuffer(np.random.default_rng(0).bytes(2**20), np.uint8), size)

@@ -24,7 +24,8 @@ class Module:
 
     @classmethod
     def parse(cls, code: bytes, file: str) -> "Module":
-        stages, sizes, source, names = [], [], b"", {}
+        stages: list[int] = []
+        sizes, source, names = [], b"", {}
         decorations: dict[int, dict[int, int]] = {}
         kept = bytearray(code[: 4 * _HEADER_WORDS])
         for opcode, operands in _instructions(code, file):

@@ -92,6 +92,14 @@ class CallList:
         self._at_deadline: set[Callable[[], object]] = set()
         self._stop = np.zeros(1, np.int64)
 
+    @classmethod
+    def of_step(cls, record: Callable[["CallList"], object]) -> "CallList":
+        """A list of the one step that `record` records."""
+        calls = cls()
+        record(calls)
+        calls.end_step()
+        return calls
+
     @property
     def stages(self) -> list[Stage]:
         """The stages that hold a call, in order."""

@@ -6,9 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-import numpy as np
-
-from skin_kernels.gpu.device import Adapter, AdapterKind, Device
+from skin_kernels.gpu.device import Adapter, AdapterKind, Device, noise
 from skin_kernels.kernel import KernelUnavailable
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.wgpu.adapters import Candidate, candidates, choose, instance
@@ -30,9 +28,7 @@ class WgpuDevice(Device):
         self.gpu, self.shares_memory = self.connection.gpu, self.connection.shares_memory
         self.commands = Commands(self.connection, self.adapter.is_software)
         self.memory = Memory(self.commands)
-        self._finishing = CallList()
-        self.commands.wait(self._finishing)
-        self._finishing.end_step()
+        self._finishing = CallList.of_step(self.commands.wait)
         pipeline = self._empty_pipeline()
         self._timer = Timer(self.commands, self.memory, pipeline) if TIMESTAMPS in self.gpu.features else None
 
@@ -79,9 +75,7 @@ class WgpuDevice(Device):
     @contextmanager
     def copying(self, size: int) -> Iterator[Callable[[CallList], None]]:
         target = self.memory.buffer(size)
-        noise = np.frombuffer(np.random.default_rng(0).bytes(size), np.uint8)
-        source = Range.whole(self.memory.buffer_of(noise, Usage.COPY_SRC))
-        del noise
+        source = Range.whole(self.memory.buffer_of(noise(size), Usage.COPY_SRC))
         yield lambda calls: self.commands.copy(calls, source, target)
 
     def _empty_pipeline(self) -> Any:
