@@ -1,6 +1,6 @@
 """One kernel for each way. They take virtual time, and `simd` or `numpy` gives their vertices."""
 
-from skin_kernels import CpuKernel, create
+from skin_kernels import CpuKernel
 from skin_kernels.features import EVERY_FEATURE, Feature
 from skin_kernels.gpu.kernel import GpuKernel
 from skin_kernels.outputs import Outputs
@@ -9,6 +9,14 @@ from skin_kernels.registry import build, spec_of
 from skin_kernels.replay.call_list import CallList
 from skin_kernels.spec import Way
 from tests.simulated.device import API, TIME, SimulatedDevice, record_assignment
+
+
+def _real_kernel(kernel):
+    """`simd` for the same job, by the method that is quickest to set up."""
+    job = kernel.job
+    return build(
+        spec_of("simd"), kernel.mesh, job.bones, job.instances, job.features, {"method": "per-vertex"}
+    )
 
 
 def skinned(job, mesh, pose):
@@ -38,7 +46,7 @@ class Cpu(CpuKernel):
     def __init__(self, mesh, bones, instances, features=()):
         super().__init__(mesh, bones, instances, features)
         self.seconds = SimulatedDevice.open().machine.cpu_skin * mesh.vertices * instances
-        self._real = create("simd", mesh, bones, instances, features=features)
+        self._real = _real_kernel(self)
 
     def skin_into(self, palettes, positions, normals, **more):
         self._real.skin_into(palettes, positions, normals, **more)
@@ -82,7 +90,7 @@ class Vertex(_OnGpu):
 class Compute(_OnGpu):
     def __init__(self, mesh, bones, instances, features=(), *, batch="crowd"):
         super().__init__(mesh, bones, instances, features, batch=batch)
-        self._real = create("simd", mesh, bones, instances, features=features)
+        self._real = _real_kernel(self)
 
     def record_skin(self, calls, pose, turn):
         machine, job = self.device.machine, self.job
