@@ -56,9 +56,7 @@ class Kernel(ABC):
         self.instances = checked_count("instances", instances)
         if (highest := mesh.joints.max()) >= self.bones:
             raise ValueError(f"joint {highest} is out of range for {self.bones} bones")
-        job = self.job = self._skinning_job = Job.of(
-            mesh, self.bones, self.instances, parse_features(features)
-        )
+        job = self.job = Job.of(mesh, self.bones, self.instances, parse_features(features))
         self.mesh = rounded(mesh) if job.has(Feature.PACKED) else mesh
         self.features = job.features
         self._palette_shape = job.palette_shape

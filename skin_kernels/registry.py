@@ -79,7 +79,7 @@ _SPECS = (
     ),
     _ours(
         "wgpu-vertex",
-        "wgpu.vertex:WgpuVertexKernel",
+        "wgpu.vertex_shader:WgpuVertexKernel",
         _FULL,
         options=_BATCH,
         api="wgpu",

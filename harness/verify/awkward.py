@@ -123,12 +123,12 @@ class _Trial:
             for turn, pose in enumerate(poses):
                 given, outputs = arrays[turn if Quirk.MOVING_ARRAYS in quirks else 0]
                 given.palettes[...], given.morph_weights[...] = pose.palettes, pose.morph_weights
-                step = Step(mesh, pose, _take_step(kernel, given, outputs, turn), previous_pose=poses[0])
+                step = Step(mesh, pose, take_step(kernel, given, outputs, turn), previous_pose=poses[0])
                 errors.append(check_step(step, self._spec.may_renormalise, self._evidence))
             return max(errors)
 
 
-def _take_step(kernel: Kernel, pose: Pose, outputs: Outputs, turn: int) -> Outputs:
+def take_step(kernel: Kernel, pose: Pose, outputs: Outputs, turn: int) -> Outputs:
     """One step by the path that is timed. A CPU kernel writes to `outputs`."""
     calls = CallList()
     if isinstance(kernel, CpuKernel):
