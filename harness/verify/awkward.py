@@ -1,6 +1,7 @@
 """Before a kernel is timed, it skins a small job that provokes the faults which a real character would hide."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,23 @@ _MAY_CRASH = (Quirk.EMPTY_MORPH, Quirk.MORPH_WITHOUT_NORMALS)
 # These get a try of their own: one dispatch each hides a wrong instance number, and a crash must name its cause.
 _TRIED_LAST = (Quirk.SEVERAL_DISPATCHES, *_MAY_CRASH)
 _passed: dict[tuple[object, ...], float] = {}
+
+
+@contextmanager
+def after_awkward_job(
+    spec: KernelSpec, job: Job, options: Mapping[str, Any], evidence: Path | None
+) -> Iterator[None]:
+    """Check the awkward job, then let the caller set up and check the real one, and only then raise a failure.
+
+    The awkward job runs first, since its set-up would overwrite the real one's in a library with global state.
+    A fault that both jobs show is told in the terms of the user's own.
+    """
+    try:
+        check_awkward_job(spec, job, options, evidence)
+    except WrongResult:
+        yield
+        raise
+    yield
 
 
 def check_awkward_job(
