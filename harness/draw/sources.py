@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from harness.draw.renderer import MappedBuffer, Place, Renderer, Upload, VertexBuffer
@@ -202,6 +203,13 @@ class _MappedRing:
         return self[turn].outputs
 
 
+_UPLOADS: dict[Upload, type[Ring | RingCopy | SubData]] = {
+    Upload.RING: Ring,
+    Upload.RING_COPY: RingCopy,
+    Upload.SUBDATA: SubData,
+}
+
+
 def _readers(job: Job) -> int:
     """How many steps draw one step's vertices."""
     return 2 if job.has(Feature.MOTION) else 1
@@ -215,14 +223,11 @@ def of_cpu_kernel(
     renderer: Renderer, kernel: CpuKernel, job: Job, batch: Batch = Batch.CROWD, upload: Upload | None = None
 ) -> Uploaded:
     """With no `upload`, the first of the renderer's that the device can do."""
-    classes = {Upload.RING: Ring, Upload.RING_COPY: RingCopy, Upload.SUBDATA: SubData}
     *preferred, last = [upload] if upload else renderer.uploads
     for own in preferred:
-        try:
-            return classes[own](renderer, kernel, job, batch)
-        except KernelUnavailable:
-            continue
-    return classes[last](renderer, kernel, job, batch)
+        with suppress(KernelUnavailable):
+            return _UPLOADS[own](renderer, kernel, job, batch)
+    return _UPLOADS[last](renderer, kernel, job, batch)
 
 
 def of_fixed_vertices(renderer: Renderer, steps: Sequence[Outputs]) -> InBuffers:

@@ -66,7 +66,7 @@ class GlFrame(Frame):
         record.glDisable(gl.GL_CULL_FACE)
 
     def image(self) -> Image:
-        depth = []
+        depth: list[Floats] = []
         for framebuffer in reversed(self._framebuffers):
             gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, framebuffer)
             depth.insert(0, self._pixels(np.float32, 1, gl.GL_DEPTH_COMPONENT, gl.GL_FLOAT)[..., 0])
