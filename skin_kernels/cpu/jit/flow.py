@@ -42,7 +42,7 @@ def when(condition: Value) -> AbstractContextManager[Any]:
 
 
 def either(condition: Value) -> AbstractContextManager[tuple[Any, Any]]:
-    """Gives a context for each of the two branches."""
+    """The compiled code's `if` and `else`, as a context for each branch."""
     return BUILDER.get().if_else(condition.llvm)
 
 
@@ -89,7 +89,7 @@ def set_bits(word: Value) -> Iterator[Value]:
 
 
 def _left_as_written(module: Any, name: str) -> Any:
-    """Unrolling these loops takes longer to compile, and is slower for their few turns."""
+    """A hint not to unroll a loop, which takes longer to compile and is slower for our few turns."""
     hint = module.add_metadata(["llvm.loop.disable_nonforced"])
     node = module.add_metadata([f"{name} {len(module.metadata)}"])
     node.operands = node, hint  # LLVM wants a loop's node to name itself first.

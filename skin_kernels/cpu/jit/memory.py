@@ -31,7 +31,7 @@ class Array:
         return Value(loaded if self._element == FLOAT else BUILDER.get().zext(loaded, WORD))
 
     def __setitem__(self, offset: Operand, operand: Operand) -> None:
-        """A scalar, or all of a vector's lanes."""
+        """Store a scalar, or all of a vector's lanes."""
         value = as_value(operand)
         llvm = value.llvm if value.lanes or value.is_float else BUILDER.get().trunc(value.llvm, self._element)
         BUILDER.get().store(llvm, self._pointer(offset, llvm.type), align=self._dtype.itemsize)

@@ -32,7 +32,7 @@ def _comparison(symbol: str) -> _Operator:
 
 
 class Value:
-    """Beside a vector, a scalar or a Python number fills every lane."""
+    """A scalar or a vector of compiled code. Beside a vector, a scalar or a Python number fills every lane."""
 
     def __init__(self, llvm: Any) -> None:
         self.llvm = llvm
@@ -87,7 +87,7 @@ def as_value(operand: Operand) -> Value:
 
 
 def _alike(*operands: Operand) -> list[Any]:
-    """As LLVM values of one type: that of the widest."""
+    """The operands as LLVM values of one type: that of the widest."""
     values = [operand for operand in operands if isinstance(operand, Value)] or [as_value(operands[0])]
     widest = max(values, key=lambda value: value.lanes)
     element = getattr(widest.llvm.type, "element", widest.llvm.type)

@@ -64,7 +64,7 @@ class Blender:
         return weight, self.palette + Array(self.layout.bones, np.uint32)[row]
 
     def _per_vertex(self, block: Value) -> Rows:
-        """One vertex's whole matrix at a time, then a transpose. How the joints fall does not matter."""
+        """The block's matrices, one vertex's at a time, then a transpose. How the joints fall does not matter."""
         weights, bones, slots = self.weights_of(block), self._bones_of(block), self.variant.slots
 
         def weighted(influence: Operand) -> Rows:
@@ -110,7 +110,7 @@ class Blender:
 
 
 def pad_palette(palette: Array, bones: Value, padded: Array) -> None:
-    """Each matrix as its lines a, b, c, c, so that two vertices' last lines meet in a mere blend."""
+    """Copy each matrix as its lines a, b, c, c, so that two vertices' last lines meet in a mere blend."""
     for bone in loop(0, bones):
         lines = [palette.vector(bone * BONE_FLOATS + start, 4) for start in (0, 4, 8, 8)]
         padded[bone * PADDED_BONE_FLOATS] = shuffle(lines, range(PADDED_BONE_FLOATS))
@@ -128,7 +128,7 @@ def _lines_in_quads(matrices: Rows) -> list[Value]:
 
 
 def _matrices_of(rotation: Rows, dual: Rows, scale: Value) -> Rows:
-    """Each term is a product of two parts, so dividing by the squared length normalises with no root."""
+    """Dual quaternions as matrices. Each term is a product of two parts, so normalising needs no root."""
     (x, y, z, w), (dx, dy, dz, dw) = rotation, dual
     square = dot(rotation, rotation)
     twice = where(square > 0, 2 / square, 0)

@@ -38,7 +38,7 @@ class Method(StrEnum):
 
 @dataclass(frozen=True)
 class Variant:
-    """All that is settled at compile time."""
+    """All that is settled when a task's code is compiled."""
 
     method: Method
     features: Features
@@ -76,6 +76,7 @@ class BlockedMesh(NamedTuple):
     """A mesh packed in blocks: arrays, or in compiled code their addresses.
 
     The last block is filled up with copies of its last vertex.
+
     Blocks have a row of `weights` and one of `bones` for each bone that they use, block n from `starts[n]` on.
     With per-vertex each lane has a weight and a bone for each influence.
     """

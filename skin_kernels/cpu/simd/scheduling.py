@@ -41,7 +41,7 @@ class Member:
 
     @property
     def bytes_moved(self) -> int:
-        """A crowd reads the mesh once. Morph targets are not counted, since the pose decides which are read."""
+        """A step's bytes. A crowd reads the mesh once. Morph targets are left out, since they go by the pose."""
         each = self.job.vertices * self.job.output_bytes_per_vertex + self.job.pose_bytes_per_instance
         return self.mesh_bytes + self.job.instances * each
 
