@@ -41,7 +41,7 @@ class ComputeKernel(GlKernel):
 
 
 class _OurCompute:
-    """The shader that wgpu-compute has too, over the same buffers."""
+    """Our compute shader with its buffers, which are the same as wgpu-compute's."""
 
     def __init__(self, kernel: GlKernel, method: Method) -> None:
         objects, job, mesh = kernel.objects, kernel.job, GpuMesh.of(kernel.job, kernel.mesh)

@@ -73,7 +73,7 @@ class Objects:
         return name
 
     def buffer(self, content: NDArray[Any] | int, usage: int = gl.GL_STATIC_DRAW) -> int:
-        """A buffer with a contiguous array's bytes, or of that size. It is left bound as the array buffer."""
+        """A buffer with a contiguous array's bytes, or of that size, left bound as the array buffer."""
         name = self.new("Buffers")
         size, data = (content, None) if isinstance(content, int) else (content.nbytes, address(content))
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, name)

@@ -13,7 +13,7 @@ from skin_kernels.spec import Way
 
 
 class VertexShaderKernel(GlKernel):
-    """A renderer makes its own programs from `function`."""
+    """Skins in OpenGL's vertex shader. A renderer makes its own programs from `function`."""
 
     way = Way.VERTEX_SHADER
 

@@ -37,7 +37,7 @@ def stream_constants(job: Job) -> Constants:
 
 
 class InputLayout:
-    """The mesh has buffers for each span of vertices, and the poses one for each block of instances.
+    """A job's input buffers: the mesh's for each span of vertices, and one of poses for each block of instances.
 
     A pose buffer holds all its palettes, then all its morph weights. Most jobs are one span and one block.
     """

@@ -23,7 +23,7 @@ class Timer:
         self.stop = self._stamping(1, empty_pipeline)
 
     def seconds(self) -> float:
-        """The queries are resolved only now: on Metal, those of the same submission can be stale."""
+        """The time between the stamps. They are resolved only now: on Metal, those of one submission can be stale."""
         ticks = np.zeros(2, np.uint64)
         resolved = self._memory.buffer(ticks.nbytes, Usage.QUERY_RESOLVE | Usage.COPY_SRC)
         with self._memory.at_once() as calls:
@@ -33,7 +33,7 @@ class Timer:
         return (int(ticks[1]) - int(ticks[0])) * self._seconds_per_tick
 
     def _stamping(self, query: int, pipeline: Any) -> CallList:
-        """Only a pass can take a timestamp everywhere. It gets some work, lest a driver drop it."""
+        """Calls that take a timestamp. Only a pass can everywhere, and it gets some work, lest a driver drop it."""
         calls = CallList()
         writes = calls.keep(ffi.new("WGPUPassTimestampWrites *"))
         writes.querySet = handle(self._queries)

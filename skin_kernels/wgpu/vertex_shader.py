@@ -21,7 +21,7 @@ _CAPTURED_AT_ONCE = _CAPTURE_SIDE**2
 
 
 class WgpuVertexKernel(WgpuKernel):
-    """A renderer adds its own entry points to `shader`, and draws `launches`."""
+    """Skins in wgpu's vertex shader. A renderer adds its own entry points to `shader`, and draws `launches`."""
 
     way = Way.VERTEX_SHADER
 
