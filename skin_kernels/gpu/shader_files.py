@@ -138,6 +138,6 @@ def _how_to_compile(path: Path) -> str:
         ["glslangValidator", "-D", "-V", "-S", "comp", "-e", "main", "-g", "-o", str(built), str(source)]
     )
     return (
-        f"{path.name} is HLSL, which runs once it is compiled to SPIR-V:\n    {command}\n"
-        f"Then name the kernel {join([f'wgpu-compute:{built}'])}. examples/shaders/plain.hlsl shows the bindings."
+        f"{path.name} is HLSL, which runs as the kernel {join([f'wgpu-compute:{built}'])}, over the bindings of "
+        f"examples/shaders/plain.hlsl. Compile it first with: {command}"
     )

@@ -58,7 +58,7 @@ def test_the_command_in_the_message_builds_a_kernel_with_its_features(tmp_path, 
     with pytest.raises(ValueError, match="is HLSL") as refusal:
         create("compute:my $kin.hlsl", random_mesh(5), 19)
     assert str(tmp_path) not in str(refusal.value)
-    subprocess.run(shlex.split(str(refusal.value).splitlines()[1]), check=True, capture_output=True)
+    subprocess.run(shlex.split(str(refusal.value).partition("with: ")[2]), check=True, capture_output=True)
     for features in ("plain", "unit-normals"):
         assert_right_in_two_poses("wgpu-compute:my $kin.spv", random_mesh(70), 19, features=features)
 
