@@ -130,7 +130,9 @@ def _race(reading: TimedCase, baseline: TimedCase, comparisons: int) -> Race:
         [fmean(one.round_means[key] for key in keys) for keys in shared] for one in (reading, baseline)
     )
     means = ranked_ratio([a / b for a, b in zip(own, theirs, strict=True)], comparisons)
-    mean = mean_ratio(usual=means.value, least=means.low, overall=sum(own) / sum(theirs))
+    # A machine that disturbs the baseline so much may by chance disturb the other kernel more.
+    disturbed = max(1.0, baseline.mean_seconds / baseline.seconds())
+    mean = mean_ratio(usual=means.value, least=means.low / disturbed, overall=sum(own) / sum(theirs))
     return Race(reading, baseline, ranked_ratio(steps, comparisons), mean)
 
 

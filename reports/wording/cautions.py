@@ -60,7 +60,8 @@ def hitches(readings: Readings) -> list[str]:
     others = [one.params.kernel for one in costs if one is not worst]
     sentence = f"{worst.label} ({worst.params.describe()}) {hitch_words(worst)}."
     if others:
-        sentence += f" Hitches show in {counted(len(others), 'more case')}, of {listed(sorted(set(others)))}."
+        sentence += f" Hitches show in {counted(len(others), 'more case')}, of {listed(sorted(set(others)))}"
+        sentence += ", so other programs may be their cause." if rivals else "."
     return [sentence]
 
 

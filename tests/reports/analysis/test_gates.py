@@ -172,6 +172,13 @@ def test_one_interruption_passes_but_one_long_stall_does_not(gate):
     assert gate(samples(0), new) == "cannot tell"
 
 
+def test_a_machine_that_stalls_both_kernels_does_not_trip_the_mean():
+    old, new = samples(0), samples(1)
+    old.reshape(-1)[::6] *= 6
+    new.reshape(-1)[::4] *= 6
+    assert within(old, new) == "cannot tell"
+
+
 def test_further_processes_are_asked_for_until_the_gate_can_tell():
     def run(ratios):
         old = np.full((len(ratios), 4, 1), US)
