@@ -25,6 +25,7 @@ from reports.wording.text import printable, printable_lines, split_at_commands
 from reports.wording.verdict import remarks, verdicts
 
 _LONGEST_UNWRAPPED = 32
+_LONGEST_FIGURE = 18  # Such as "15.3 µs to 22.8 µs".
 
 
 def run_page(results: Results) -> str:
@@ -114,6 +115,6 @@ def _without_control_characters(value: object) -> object:
 
 def _wrapping(text: str) -> str:
     """A cell's class. Prose always wraps, words do where room is short, and a figure never does."""
-    if len(text) > _LONGEST_UNWRAPPED:
-        return "prose"
-    return "figure" if any(map(str.isdigit, text)) else "words"
+    if len(text) <= _LONGEST_FIGURE and any(map(str.isdigit, text)):
+        return "figure"
+    return "prose" if len(text) > _LONGEST_UNWRAPPED or ": " in text else "words"

@@ -85,7 +85,7 @@ def run_contents(
             figures.insert(0, of_run.ranking(readings, verdict.job, looks, budget))
             charted.add(verdict.job)
         if verdict.plan:
-            figures.append(_picture(readings, verdict.job))
+            figures.append(_picture(readings, verdict.job, "The frame that was timed"))
         answers.append(Answer(verdict, list(filter(None, figures))))
     return answers, _run_sections(readings, found, looks, charted)
 
@@ -220,19 +220,19 @@ def _scenario_blocks(
             yield sweeps.steps_by_setting(readings, job)
 
 
-def _picture(readings: Readings, job: Params) -> Picture | None:
+def _picture(readings: Readings, job: Params, title: str) -> Picture | None:
     floor = readings.floors.get(job)
     if floor is None or not (png := floor.case.extra_info.picture):
         return None
-    caption = f"The shaded pass of the floor, which every way draws too. {tables.frame_size(floor)}"
-    return Picture(f"As timed: {tables.job_words(readings, job)}", caption, png)
+    caption = f"The shaded pass as it was timed, here with no skinning. {tables.frame_size(floor)}"
+    return Picture(title, caption, png)
 
 
 def _pictures(readings: Readings, found: list[Verdict]) -> Iterator[Block]:
     """Each different picture once, those of the verdicts' jobs first."""
     by_content: dict[str, Picture] = {}
     for job in dict.fromkeys([*(verdict.job for verdict in found), *readings.floors]):
-        if picture := _picture(readings, job):
+        if picture := _picture(readings, job, tables.job_title(readings, job)):
             by_content.setdefault(picture.png, picture)
     yield from list(by_content.values())[:_MOST_PICTURES]
     if (further := len(by_content) - _MOST_PICTURES) > 0:

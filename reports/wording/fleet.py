@@ -56,8 +56,9 @@ class Fleet:
         return self._changes[pair]
 
     def changes(self, old: str, new: str) -> list[Change]:
-        """The change in each case that two runs share."""
-        return [self.change((old, a), (new, b)) for a, b in paired(self.runs[old], self.runs[new])]
+        """The change in each case that two runs share, unless a software renderer would be held against a GPU."""
+        pairs = paired(self.runs[old], self.runs[new])
+        return [self.change((old, a), (new, b)) for a, b in pairs if a.on_software == b.on_software]
 
     def source(self, names: Iterable[str] = ()) -> list[str]:
         """The machines and warnings of these runs, or of all."""

@@ -54,7 +54,9 @@ def every_case(fleet: Fleet, jobs: Collection[Params] = ()) -> Table:
 def tallies(fleet: Fleet) -> Table:
     rows: list[dict[str, Cell | str]] = []
     for name in fleet.sharing_with(fleet.baseline):
-        found = overall(fleet.changes(fleet.baseline, name))
+        if not (changes := fleet.changes(fleet.baseline, name)):
+            continue
+        found = overall(changes)
         mean = inverse(found.ratio)
         counts = {"Faster in": found.faster, "Slower in": found.slower, "Shared cases": found.cases}
         figures: dict[str, Cell | str] = {
@@ -62,7 +64,10 @@ def tallies(fleet: Fleet) -> Table:
             "Speed": Cell(factor(mean.value), cells.ratio_interval(mean)),
         }
         rows.append(figures | {column: f"{count:,}" for column, count in counts.items()})
-    note = "Speed is the geometric mean over the cases that the run shares with the baseline."
+    note = (
+        "Speed is the geometric mean over the cases that the run shares with the baseline, "
+        "less any that would hold a software renderer against a GPU."
+    )
     return Table.of(f"All shared cases, against {fleet.baseline}", rows, note)
 
 

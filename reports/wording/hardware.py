@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from reports.analysis.changes import Change, overall
+from reports.analysis.changes import Change, overall, paired
 from reports.analysis.statistics import Ratio
 from reports.wording import cells
 from reports.wording.comparison import run_differences
@@ -37,11 +37,11 @@ def verdict(fleet: Fleet) -> FleetVerdict:
         outcomes = ["No machine wins: the cases that the runs share cannot win, as on a software renderer."]
     elif ahead := _ahead_overall(fleet, fleet.standings[0]):
         outcomes.insert(0, ahead)
-    tallies = [_tally(fleet, name) for name in sharing] if len(sharing) <= _MOST_TALLIES else []
+    tallies = [_tally(fleet, name) for name in sharing if len(sharing) <= _MOST_TALLIES]
     return FleetVerdict(
         outcomes[0],
         [*run_differences(fleet.runs), *fleet_doubts(fleet.runs)],
-        [*tallies, *outcomes[1:], *_on_the_baseline(fleet, sharing)],
+        [*filter(None, tallies), *outcomes[1:], *_on_the_baseline(fleet, sharing)],
     )
 
 
@@ -103,7 +103,7 @@ def _ahead_overall(fleet: Fleet, standing: Standing) -> str:
         return ""
     for behind, ahead in ((second[0], first[0]), (first[0], second[0])):
         changes = fleet.changes(behind, ahead)
-        real = [change for change in changes if not (change.old.on_software or change.new.on_software)]
+        real = [change for change in changes if not change.old.on_software]
         if not real:
             continue
         found = overall(real)
@@ -119,16 +119,22 @@ def _ahead_overall(fleet: Fleet, standing: Standing) -> str:
 
 
 def _tally(fleet: Fleet, name: str) -> str:
-    changes = fleet.changes(fleet.baseline, name)
+    if not (changes := fleet.changes(fleet.baseline, name)):
+        return ""
     found = overall(changes)
     mean = inverse(found.ratio)
-    software = sum(change.old.on_software or change.new.on_software for change in changes)
-    return (
+    sentences = [
         f"Of {counted(found.cases, 'shared case')}, {name} is faster than {fleet.baseline} in "
-        f"{found.faster or 'none'} and slower in {found.slower or 'none'}. "
-        f"By their geometric mean it is {factor(mean.value)} as fast ({cells.ratio_interval(mean)})."
-        + (f" A software renderer ran {software:,} of them." if software else "")
-    )
+        f"{found.faster or 'none'} and slower in {found.slower or 'none'}.",
+        f"By their geometric mean it is {factor(mean.value)} as fast ({cells.ratio_interval(mean)}).",
+    ]
+    if software := sum(change.old.on_software for change in changes):
+        sentences.append(f"A software renderer ran {software:,} of them.")
+    if unlike := len(paired(fleet.runs[fleet.baseline], fleet.runs[name])) - len(changes):
+        sentences.append(
+            f"Another {unlike:,} would hold a software renderer against a GPU, and do not count."
+        )
+    return " ".join(sentences)
 
 
 def _on_the_baseline(fleet: Fleet, sharing: list[str]) -> list[str]:

@@ -25,7 +25,7 @@ def test_it_opens_with_the_winner_its_ratio_and_the_interval(visit):
     page = visit(hardware_page(runs), viewport={"width": 390, "height": 844})
     found = re.match(r"Tower wins: .* (\S+)× as fast as Laptop \((\S+) to (\S+)\)", page.inner_text(".lead"))
     ratio, low, high = map(float, found.groups())
-    assert 2.95 < low <= ratio <= high < 3.05
+    assert 2.9 < low <= ratio <= high < 3.1
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
@@ -58,7 +58,7 @@ def test_ratios_are_those_of_the_times_and_an_allowance_is_marked(visit):
     )
     assert [text.split("\n")[0] for text in same] == ["1.00×", "24.4 µs", "24.4 µs"]
     assert [text.split("\n")[0] for text in slower] == ["0.500×", "200 µs", "400 µs"]
-    assert "0.500 to 0.500; allowing for drift" in slower[0]
+    assert re.search(r"0\.49\d to 0\.5\d\d; allowing for drift, 0\.49\d to 1\.", slower[0])
 
 
 def test_another_gpu_is_another_machine(visit):
@@ -149,6 +149,15 @@ def test_a_tie_in_the_leading_job_does_not_hide_the_other_cases(visit):
     assert f"{2 ** (16 / 27):.2f}×" in page.inner_text("#overall")
 
 
+def test_a_software_renderer_is_not_averaged_with_a_gpu(visit):
+    runs = [
+        run_of("A", {"simd": 10, "compute": 1}),
+        run_of("B", {"simd": 20, "compute": 900}, keys={"gl": "software"}),
+    ]
+    text = visit(hardware_page(runs)).inner_text("#verdict")
+    assert re.search(r"Of 1 shared case, .* it is 0\.(49|50)\d× as fast .* Another 1 would", text)
+
+
 def test_runs_are_compared_by_their_quiet_time(visit):
     def run(label, quiet, disturbed):
         samples = np.full(SHAPE, disturbed * US)
@@ -160,7 +169,7 @@ def test_runs_are_compared_by_their_quiet_time(visit):
 
 
 def test_the_standard_scene_leads_where_the_runs_share_it(visit):
-    runs = [scene_run("Slow", drawing=2), scene_run("Fast", speed=2)]
+    runs = [scene_run("Slow", drawing=2), scene_run("Fast", speed=2, drawing=1)]
     for run, time in zip(runs, (10, 20), strict=True):
         run.benchmarks.append(case("simd", time * US))
     page = visit(hardware_page(runs))

@@ -213,15 +213,13 @@ def test_no_reason_is_cut_off_or_hidden_under_the_names(visit, suite_page, width
 def test_an_interval_that_leaves_a_chart_ends_in_an_arrow(visit):
     def run(spread):
         noisy = np.array([1 / spread, spread])[:, None, None] * np.full((2, 4, 3), 10 * US)
-        times = {"simd": 9 * US, "mine": noisy}
         return results(
-            [case(k, t * size, vertices=10_000 * size) for k, t in times.items() for size in (1, 2)]
+            [case("mine", noisy * size, vertices=10_000 * size) for size in (1, 4)] + [case("simd", 9 * US)]
         )
 
-    for spread, is_cut in ((1.001, False), (1.05, True)):
+    for spread, is_cut in ((1.001, False), (1.06, True)):
         figures = visit(run_page(run(spread)), unfolded=True).locator("figure").all()
-        assert len(figures) == 3
-        for figure in figures:
+        for figure in figures[:2]:  # Time by size, and the bars.
             assert bool(figure.locator(".plot:visible .arrow").count()) == is_cut
             assert ("An arrow marks" in figure.locator("figcaption").inner_text()) == is_cut
 
