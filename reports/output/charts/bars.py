@@ -51,7 +51,7 @@ class Bars:
 
     def remarks(self) -> list[str]:
         is_cut = self.rows["seconds"] > self.reach
-        sentences = {
+        sentences: dict[str, object] = {
             "A broken bar runs off the scale.": is_cut.any(),
             RUNS_OFF: self._runs_off().any(),
             "A bar with no whisker has too few or too noisy samples for one.": self.rows["high"].isna().any(),

@@ -27,6 +27,7 @@ _PIXELS_PER_POINT = 2
 _LINE_HEIGHT = 1.35
 _LONGEST_FILE_NAME = 80
 
+_STYLE_FILE = Path(__file__).with_name("chart.mplstyle")
 _PAGE_COLOURS = {INK: "var(--ink)", QUIET: "var(--quiet)", RULE: "var(--line)", PAPER: "var(--page)"}
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 # matplotlib brings the first. The others draw the scripts that it lacks, where the system has them.
@@ -100,8 +101,7 @@ def _wrapped(text: str, size: Size) -> list[str]:
 def _style(size: Size, key: str) -> Iterator[None]:
     """matplotlib's defaults and then ours, whatever the user's matplotlibrc says."""
     own = {"font.size": size.font, "font.family": _fonts(), "svg.hashsalt": key}
-    styles = ["default", Path(__file__).with_name("chart.mplstyle"), own]
-    with matplotlib.style.context(styles), warnings.catch_warnings():
+    with matplotlib.style.context(["default", _STYLE_FILE, own]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield
 

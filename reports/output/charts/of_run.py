@@ -112,7 +112,7 @@ def for_each_vertex(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _rows(readings: Readings, shown: list[TimedCase]) -> pd.DataFrame:
     rows = case_table(("", readings, reading) for reading in shown)
-    is_known = [reading.time.is_known for reading in shown]
+    is_known = pd.Series([reading.time.is_known for reading in shown])
     return rows.assign(
         seconds=rows["median_s"],
         low=rows["low_s"].where(is_known),
