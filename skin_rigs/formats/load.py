@@ -18,7 +18,7 @@ from skin_rigs.formats.gltf.reader import read_gltf
 from skin_rigs.formats.inheritance import with_plain_inheritance
 from skin_rigs.formats.model import Model
 from skin_rigs.formats.repair import repaired
-from skin_rigs.rig import Rig
+from skin_rigs.rig import Omission, Rig
 
 _AS_SHOWN = MeshChoice()
 _HINT = "give the model, and add this file to it with --clips (in Python, clips=[...])"
@@ -77,6 +77,8 @@ def _check_has_skin(model: Model, path: Path) -> None:
         raise ModelError(f"this is an animation; give the .md5mesh beside it, or {_HINT}")
     if model.clips and not model.meshes:
         raise ModelError(f"it has no skin, only animation; {_HINT}")
+    if any(mesh.omission is Omission.ATTACHMENT for mesh in model.meshes):
+        raise ModelError("it has no skin, only rigid meshes under bones; --attachments takes those")
     hint = f". To use only its animation, {_HINT}" if model.clips else ""
     raise ModelError(f"it has no skin: no mesh in its scene is bound to bones{hint}")
 

@@ -5,6 +5,7 @@ import pytest
 
 from skin_rigs import ModelError, load
 from tests.rigs.expected import assert_plays, needs_assimp
+from tests.rigs.skeletons import written
 from tests.rigs.writing import MD5_ANIMATION, MD5_MESH, POSITIONS, TURNED, Gltf
 from tests.rigs.writing_collada import animation, collada
 from tests.rigs.writing_fbx import TRIANGLE, Z_UP, Fbx, one_bone, turned
@@ -17,11 +18,6 @@ def named_quad(*names, has_mesh=True):
     if not has_mesh:
         model.nodes[0] = {"name": model.nodes[0]["name"]}
     return model
-
-
-def written(model, path):
-    path.write_bytes(model.glb())
-    return path
 
 
 @pytest.fixture
@@ -141,6 +137,27 @@ def test_morph_weights_match_by_name_across_formats(tmp_path):
     hero = load(model.write(tmp_path), [source.write(tmp_path, "talk.fbx")])
     assert_plays(hero, "talk", {0.2: np.add(POSITIONS, [0, 0, 2])})
     assert hero.notes[-1].endswith("wink.")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (["wink.L", "smile.L"], "smile.L"),
+        (["wink", "smile"], "Face.smile"),
+        (["a", "blendShape2.b.L"], "shapes.b.L"),
+    ],
+)
+def test_morph_names_may_hold_dots_and_stand_in_a_primitive(tmp_path, ours, theirs):
+    model = named_quad()
+    model.add_morphs([[0, 0, 1], [0, 0, 10]])
+    model.primitive["extras"] = {"targetNames": ours}
+    source, _ = one_bone()
+    channels = [source.blend_shape(name, {100: (1, 0, 0)}) for name in (theirs, "frown.L")]
+    source.take("talk")
+    for channel in channels:
+        source.animate(channel, "DeformPercent", DeformPercent={0: 0, 1: 100})
+    hero = load(model.write(tmp_path), [source.write(tmp_path, "talk.fbx")])
+    assert_plays(hero, "talk", {0.2: np.add(POSITIONS, [0, 0, 2])})
 
 
 @needs_assimp

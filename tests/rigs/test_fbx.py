@@ -127,7 +127,7 @@ def test_blend_shapes_with_in_betweens_and_a_default_weight(tmp_path):
     model.take("talk")
     model.animate(smile, "DeformPercent", DeformPercent={0: 0, 1: 100})
     hero = model.load(tmp_path)
-    assert [target.vertices.tolist() for target in hero.mesh.morphs] == [[2]] * 3
+    assert [own.vertices[own.positions.any(axis=1)].tolist() for own in hero.mesh.morphs] == [[2]] * 3
     tips = {0: (2, 1, 0), 0.25: (2, 1, 0.5), 0.5: (2, 1, 1), 0.75: (2, 2, 1), 1: (2, 3, 1)}
     assert_plays(hero, "talk", {time: [*TRIANGLE[:2], tip] for time, tip in tips.items()}, 1e-3)
     assert hero.mesh.positions[2].tolist() == [2, 1, 0]

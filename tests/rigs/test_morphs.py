@@ -1,6 +1,7 @@
 """glTF's morph targets and tangents, and the way that VRM avatars face."""
 
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -101,3 +102,38 @@ def test_old_vrm_avatars_face_backwards_and_keep_their_positions(tmp_path, exten
     hero = load(model.write(tmp_path))
     assert hero.rig.front_yaw == yaw
     assert_plays(hero, None, {0: POSITIONS})
+
+
+@pytest.mark.parametrize("default", [0, 1])
+def test_generated_normals_turn_with_a_morph(tmp_path, default):
+    model = Gltf()
+    model.primitive["targets"] = [{"POSITION": model.add(np.float32([[0, 0, 0]] * 2 + [[0, -2, 2]] * 2))}]
+    model.document["meshes"][0]["weights"] = [default]
+    model.add_weights_clip([0, 1])
+    _, normals = load(model.write(tmp_path)).skin("Talk", [0, 1], "numpy")
+    assert normals == pytest.approx(np.array([[[0, 0, 1]] * 4, [[0, -1, 0]] * 4]), abs=1e-6)
+
+
+def test_sparse_targets_are_never_made_dense(tmp_path):
+    count, targets = 30_000, 200
+    model = Gltf(
+        POSITION=np.zeros((count, 3), np.float32),
+        JOINTS_0=np.zeros((count, 4), np.uint16),
+        WEIGHTS_0=np.float32([[1, 0, 0, 0]] * count),
+    )
+    accessors = model.document["accessors"]
+    rows, moves = (
+        accessors[model.add(own)] for own in (np.uint32([[7], [900]]), np.float32([[1, 2, 3], [4, 5, 6]]))
+    )
+    sparse = {"componentType": 5126, "count": count, "type": "VEC3"}
+    sparse["sparse"] = {"count": 2, "indices": rows, "values": {"bufferView": moves["bufferView"]}}
+    model.primitive["targets"] = [{"POSITION": len(accessors) + number} for number in range(targets)]
+    accessors += [sparse] * targets
+    path = model.write(tmp_path)
+    load(path)  # Its imports are not measured.
+    tracemalloc.start()
+    last = load(path).mesh.morphs[-1]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (last.vertices.tolist(), last.positions.tolist()) == ([7, 900], [[1, 2, 3], [4, 5, 6]])
+    assert peak < 12 * count * targets / 4

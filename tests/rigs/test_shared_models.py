@@ -40,6 +40,22 @@ def test_the_inputs_from_bug_reports(shared):
     assert load(shared / "reported/iqm_one_joint.iqm").bones == 1
 
 
+def test_the_reported_rigs(shared):
+    folder = shared / "reported/rigs"
+    for name, expected in json.loads((folder / "expected.json").read_text("utf-8")).items():
+        hero = load(folder / name, "clips" in expected and folder / expected["clips"], attachments=True)
+        if name == "vrm_constraint.vrm":
+            assert "constraints" in hero.notes[-1]
+        else:
+            assert_plays(hero, expected["clip"], {expected["time"]: expected["positions"]})
+
+
+@pytest.mark.parametrize("name", ["generator/Animation_Skin_01.gltf", "ufbx/maya_dq_weights_7500_binary.fbx"])
+def test_a_file_whose_nodes_are_posed_plays_its_own_clips(shared, name):
+    rig = load(shared / "models" / name, shared / "models" / name).rig
+    assert posed(rig, -1, 0.4)[0] == pytest.approx(posed(rig, len(rig.clips) // 2 - 1, 0.4)[0], abs=1e-6)
+
+
 def test_a_real_character_takes_its_own_clips_from_another_file(shared):
     expected = expectation(shared, "gltf/CesiumMan")
     hero = load(shared / expected["model"], [shared / "models/khronos/draco/CesiumMan-draco.gltf"])

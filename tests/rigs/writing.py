@@ -70,6 +70,17 @@ class Gltf:
         self.primitive["targets"] = [{"POSITION": self.add(np.float32([move] * 4))} for move in moves]
         self.document["meshes"][0]["weights"] = list(weights)
 
+    def add_mesh(self, name, parent=None, is_skinned=True, **more):
+        """The quad again, in a new node, whose index it returns."""
+        self.nodes.append({"name": name, "mesh": 0} | ({"skin": 0} if is_skinned else {}) | more)
+        siblings = (
+            self.document["scenes"][0]["nodes"]
+            if parent is None
+            else self.nodes[parent].setdefault("children", [])
+        )
+        siblings.append(len(self.nodes) - 1)
+        return siblings[-1]
+
     def add_weights_clip(self, values, interpolation="LINEAR", target=None):
         """With keys at 0 and 1 s."""
         sampler = {"input": self.add(np.float32([[0], [1]])), "output": self.add(np.float32(values)[:, None])}
@@ -101,6 +112,19 @@ class Gltf:
     def write(self, folder):
         (folder / "quad.glb").write_bytes(self.glb())
         return folder / "quad.glb"
+
+
+def half_weighted():
+    """The quad with tangents, and with half of each vertex on each bone."""
+    return Gltf(
+        JOINTS_0=np.uint16([[0, 1, 0, 0]] * 4),
+        WEIGHTS_0=np.float32([[0.5, 0.5, 0, 0]] * 4),
+        TANGENT=np.float32([[1, 0, 0, 1]] * 4),
+    )
+
+
+# Where dual quaternions put that quad at 1 s: an eighth of a turn about y = 1.
+HALF_TURNED = np.add(np.array([[1, -1, 0], [2, 0, 0], [-1, 1, 0], [0, 2, 0]]) * 0.5**0.5, [0, 1, 0])
 
 
 # Z is up in MD5. The tip's joint stands at z = 1 and holds the vertex at z = 2.

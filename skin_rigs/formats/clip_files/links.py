@@ -7,7 +7,7 @@ import numpy as np
 
 from skin_kernels.arrays import Doubles
 from skin_rigs.formats.clip_files.tree import WORLD, Tree, varies
-from skin_rigs.formats.skeleton import with_ancestors
+from skin_rigs.formats.skeleton import with_ancestors, with_descendants
 
 _NO_LENGTH = 1e-4  # Of the rig's reach from the origin.
 
@@ -37,8 +37,14 @@ class SharedRig:
             parent = ours.parents[node]
             self.above[node] = parent if parent == WORLD or parent in pairs else self.above[parent]
         self._moves = {(t.node, t.channel) for clip in theirs.model.clips for t in clip.tracks if varies(t)}
-        self._joints = ours.model.joints | {node for node in pairs if pairs[node] in theirs.model.joints}
-        self._skeleton = with_ancestors(ours.model.nodes, self._joints)
+        joints = ours.model.joints | {node for node in pairs if pairs[node] in theirs.model.joints}
+        self._skeleton = with_ancestors(ours.model.nodes, joints)
+        moving = {node for node, _ in self._moves}
+        # Not every file marks a joint that has no weights.
+        self._joints = with_descendants(
+            ours.model.nodes, joints | {n for n in pairs if pairs[n] in moving and n in self._skeleton}
+        )
+        self._joints -= {mesh.node for mesh in ours.model.meshes} - joints
         self._no_length = [_NO_LENGTH * np.abs(tree.world[:, :3, 3]).max() for tree in (theirs, ours)]
         weighted = _weighted_nodes(ours)
         self._divide(weighted)
@@ -72,7 +78,7 @@ class SharedRig:
             return None
         turns = any((node, "rotation") in self._moves for node in down[:-1])
         slides = any((node, "translation") in self._moves for node in down)
-        is_firm = parent in self._joints and child in self._skeleton and not (turns or slides)
+        is_firm = {parent, child} <= self._joints and not (turns or slides)
         return Link(parent, child, offsets[0], offsets[1], is_firm)
 
 

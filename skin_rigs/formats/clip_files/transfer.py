@@ -8,6 +8,7 @@ Otherwise the product is baked.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skin_kernels.arrays import Doubles
 from skin_rigs.errors import ModelError
@@ -57,7 +58,7 @@ class _Constants:
         }
         return cls(maps, before[:3, 3], None if np.allclose(turns[1], turns[1].round()) else turns[1])
 
-    def shears(self, scales: Doubles) -> bool:
+    def shears(self, scales: NDArray[np.floating]) -> bool:
         """Whether any of these scales stretches along an axis that the model's bone does not have."""
         if self.turn is None:
             return False

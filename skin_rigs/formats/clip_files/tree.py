@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from skin_kernels.arrays import Doubles
@@ -107,7 +108,7 @@ def keys_of(clip: Clip) -> dict[int, Keys]:
     return keys
 
 
-def key_values(track: Track) -> Doubles:
+def key_values(track: Track) -> NDArray[np.floating]:
     return track.values[:, 1] if track.interpolation == "CUBICSPLINE" else track.values
 
 
@@ -125,7 +126,7 @@ def square(matrices: Doubles) -> Doubles:
 
 def inverse(matrices: Doubles) -> Doubles:
     try:
-        return np.linalg.inv(matrices)
+        return np.linalg.inv(matrices).astype(np.float64, copy=False)
     except np.linalg.LinAlgError:  # A scale of zero hides a bone, and all beneath it.
         return np.linalg.pinv(np.nan_to_num(matrices))
 
