@@ -16,7 +16,7 @@ from skin_rigs.compiled_poser import CompiledPoser
 from skin_rigs.rig import Clip, Skeleton, Track
 from skin_rigs.transforms import normalised
 from tests.rigs.expected import assert_plays
-from tests.rigs.writing import POSITIONS, TURNED, Gltf
+from tests.rigs.writing import HALF_TURNED, POSITIONS, TURNED, Gltf, half_weighted
 from tests.rigs.writing_fbx import TRIANGLE, one_bone
 
 ROOT = Path(__file__).parents[2]
@@ -130,7 +130,7 @@ def test_the_example_in_the_docs_runs_beside_a_users_harness_and_imports_nothing
     model.write(tmp_path, "run.fbx")
     for name in ("harness", "reports"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the library imported a package of the user')")
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text("utf-8"), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/models.md").read_text("utf-8"), re.DOTALL)
     heavy = "import sys; assert not {'OpenGL', 'glfw', 'wgpu', 'pandas', 'matplotlib'} & set(sys.modules)"
     run_script(tmp_path, "\n".join([*examples, "assert np.allclose(positions, by_hand)", heavy]))
     assert np.load(tmp_path / "run.npy")[-1] == pytest.approx(TRIANGLE + np.array([0, 4, 0]))
@@ -162,3 +162,17 @@ def test_without_ufbx_assimp_reads_fbx_with_its_note(shared, monkeypatch):
     assert "ufbx is not installed" in hero.notes[-1]
     assert "stepped keys" in hero.notes[-1]
     assert_plays(hero, "move", {1: TRIANGLE + np.array([0, 4, 0])})
+
+
+@pytest.mark.parametrize("kernel", ["numpy", "simd"])
+def test_skin_takes_features(tmp_path, kernel):
+    model = half_weighted()
+    model.nodes[1]["scale"] = [3, 3, 3]
+    hero = load(model.write(tmp_path))
+    positions, normals, tangents = hero.skin(
+        "Turn", [1], kernel, features="dual-quaternion+unit-normals+tangents"
+    )
+    assert positions[0] == pytest.approx(3 * HALF_TURNED, abs=1e-5)
+    assert normals[0, 0] == pytest.approx([0, 0, 1], abs=1e-5)
+    assert tangents[0, 0] == pytest.approx([0.5**0.5, 0.5**0.5, 0, 1], abs=1e-5)
+    assert hero.skin("Turn", [1], "numpy", features=["unit-normals"])[1][0, 0] == pytest.approx([0, 0, 1])
