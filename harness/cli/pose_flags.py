@@ -21,14 +21,26 @@ class PoseFlags:
     method: str
     loop: bool
     fade_to: str | None
-    fade: float
+    fade: float | None
     root_space: bool
+
+    @property
+    def share(self) -> float:
+        """The second clip's share in a cross-fade."""
+        return 0.5 if self.fade is None else self.fade
 
     def check(self) -> None:
         if not math.isfinite(self.time):
             raise InputError(f"--time must be a finite number of seconds, not {self.time}")
-        if not 0 <= self.fade <= 1:
-            raise InputError(f"--fade must be from 0 to 1, not {self.fade:g}")
+        if self.clip is None and self.fade_to is None and (self.time or self.loop):
+            flag = "--time" if self.time else "--loop"
+            raise InputError(
+                f"{flag} needs --clip, since the rest pose does not move; `skinbench inspect` lists the clips"
+            )
+        if self.fade is not None and self.fade_to is None:
+            raise InputError("--fade needs --fade-to, the clip to fade to")
+        if not 0 <= self.share <= 1:
+            raise InputError(f"--fade must be from 0 to 1, not {self.share:g}")
         if self.method not in _METHODS:
             raise InputError(f"--method has no {self.method!r}; choose from {', '.join(_METHODS)}")
 
@@ -49,7 +61,7 @@ def posed(hero: Character, flags: PoseFlags) -> Pose:
             weights = [hero.morph_weights(*moment) for moment in moments]
     except (ModelError, np.linalg.LinAlgError) as error:
         raise InputError(f"{hero.rig.name} cannot be posed so: {error}") from error
-    return Pose(palettes, aligned_copy(weights[0] + flags.fade * (weights[-1] - weights[0])))
+    return Pose(palettes, aligned_copy(weights[0] + flags.share * (weights[-1] - weights[0])))
 
 
 def _moment(hero: Character, wanted: str | None, flags: PoseFlags) -> _Moment:
@@ -61,7 +73,7 @@ def _moment(hero: Character, wanted: str | None, flags: PoseFlags) -> _Moment:
 
 def _by_hierarchy(skeleton: Skeleton, moments: list[_Moment], flags: PoseFlags) -> Doubles:
     poses = [hierarchy.sample_clip(skeleton, *moment) for moment in moments]
-    local = hierarchy.cross_fade(poses[0], poses[1], flags.fade) if poses[1:] else poses[0]
+    local = hierarchy.cross_fade(poses[0], poses[1], flags.share) if poses[1:] else poses[0]
     return hierarchy.palettes_of(skeleton, local, root_space=flags.root_space)
 
 
@@ -72,4 +84,4 @@ def _by_two_frames(skeleton: Skeleton, moments: list[_Moment], flags: PoseFlags)
         if not baked.rigid:
             raise ModelError("its bones scale, and a two-frame keyframe holds no scale")
         frames.append(two_frame.sample(baked, time))
-    return two_frame.palettes_of(two_frame.blend(frames[0], frames[-1], flags.fade))
+    return two_frame.palettes_of(two_frame.blend(frames[0], frames[-1], flags.share))

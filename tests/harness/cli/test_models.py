@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.rigs.writing import POSITIONS, TURNED, Gltf
+from tests.rigs.writing import HALF_TURNED, POSITIONS, TURNED, Gltf, half_weighted
 
 SHIFTED_KERNEL = """
 from skin_kernels import CpuKernel
@@ -34,7 +34,7 @@ def talker(tmp_path):
 )
 def test_skin_plays_morphs_and_writes_the_triangles(command, tmp_path, talker, flags, distance):
     status, output, _ = command("skin", talker, *flags.split(), "--out", "a.npz")
-    assert (status, "unit length" in output, "a zip" in output) == (0, False, False)
+    assert (status, "unit length" in output) == (0, False)
     with np.load(tmp_path / "a.npz") as arrays:
         assert arrays["positions"] == pytest.approx(np.add(POSITIONS, [0, 0, distance]), abs=1e-6)
         assert arrays["triangles"].tolist() == [[0, 1, 2], [2, 1, 3]]
@@ -43,12 +43,74 @@ def test_skin_plays_morphs_and_writes_the_triangles(command, tmp_path, talker, f
 def test_skin_says_what_may_surprise(command, tmp_path):
     model = Gltf()
     model.nodes[1]["scale"] = [0.01] * 3
-    status, output, _ = command("skin", model.write(tmp_path), "--out", "a.obj")
+    status, output, _ = command("skin", model.write(tmp_path), "--out", "a.npz")
     assert status == 0
     assert "normals are far from unit length, about 0.01" in output
-    assert "a.obj is a NumPy .npz archive" in output
-    with np.load(tmp_path / "a.obj") as arrays:
+    with np.load(tmp_path / "a.npz") as arrays:
         assert arrays["normals"] == pytest.approx(np.tile([0, 0, 0.01], (4, 1)))
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--out a.obj", "no .npz file"),
+        ("--out a.npz --time 0.5", "--time needs --clip"),
+        ("--out a.npz --loop", "--loop needs --clip"),
+        ("--out a.npz --clip 0 --fade 0.2", "--fade needs --fade-to"),
+        ("--out a.npz --features sharp", "unknown feature 'sharp'"),
+        ("--out a.npz --features tangents", "needs a mesh with tangents"),
+        ("--out a.npz --meshes Head*", "none of its skinned meshes matches"),
+    ],
+)
+def test_skin_refuses_what_it_cannot_honour(command, tmp_path, talker, flags, cause):
+    status, _, errors = command("skin", talker, *flags.split())
+    assert (status, list(tmp_path.glob("a.*"))) == (2, [])
+    assert cause in errors
+
+
+@pytest.mark.parametrize(
+    ("flags", "step"),
+    [
+        ("--features dual-quaternion+tangents --features unit-normals", 1e-5),
+        ("--features dual-quaternion+game --kernel compute", 1e-2),
+    ],
+)
+def test_skin_takes_features(command, tmp_path, flags, step):
+    assert (
+        command(
+            "skin",
+            half_weighted().write(tmp_path),
+            "--clip",
+            0,
+            "--time",
+            1,
+            *flags.split(),
+            "--out",
+            "a.npz",
+        )[0]
+        == 0
+    )
+    with np.load(tmp_path / "a.npz") as arrays:
+        assert arrays["positions"] == pytest.approx(HALF_TURNED, abs=step)
+        assert arrays["tangents"][0] == pytest.approx([0.5**0.5, 0.5**0.5, 0, 1], abs=step)
+
+
+def test_inspect_lists_every_mesh_and_the_flags_choose(command, tmp_path):
+    model = Gltf()
+    model.nodes[0]["name"] = "Body_LOD0"
+    model.add_mesh("Body_LOD1")
+    model.add_mesh("Sword", parent=2, is_skinned=False)
+    path = model.write(tmp_path)
+    listing = command("inspect", path)[1]
+    assert "Body_LOD1: skinned, left out: a lower level of detail" in listing
+    assert "Sword: rigid, left out: it needs --attachments" in listing
+    assert (
+        "Meshes: 3 of 3" in command("inspect", path, "--meshes", "*0", "--meshes", "*1", "--attachments")[1]
+    )
+    assert "Wrote 8 vertices" in command("skin", path, "--attachments", "--out", "a.npz")[1]
+    for flags, is_left_out in (([], False), (["--no-attachments"], True)):
+        status, output, _ = command("view", path, "--screenshot", "a.png", *flags)
+        assert (status, "--attachments adds" in output) == (0, is_left_out)
 
 
 def test_skin_writes_nothing_from_a_wrong_kernel(command, tmp_path, talker):
