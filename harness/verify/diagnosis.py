@@ -189,16 +189,3 @@ def _saved(path: Path, arrays: dict[str, Any]) -> str:
     except OSError as error:
         return f"The arrays could not be saved: {error.strerror}."
     return f"Both arrays are in {path.name}, beside the results."
-
-
-# For callers that have not moved to `check_step`.
-describe_stray_store = check_guards
-
-
-def Mismatch(mesh: Mesh, pose: Pose, outputs: Outputs, errors: list[Floats], **rest: Any) -> Any:
-    return Step(mesh, pose, outputs), outputs.job, errors
-
-
-def describe_mismatch(mismatch: Any, evidence: Path | None) -> str:
-    step, job, errors = mismatch
-    return _describe(step, job, errors, evidence)
