@@ -71,7 +71,10 @@ def print_table(
             table.add_column(Text(printable(column)), no_wrap=True)
         for row in cells:
             table.add_row(*(Text(row.get(column, "")) for column in widths))
-        console.print(table)
+        for line in console.render_lines(table, pad=False):
+            text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+            text.rstrip()  # rich pads the last column too.
+            console.print(text, soft_wrap=True)
     else:
         for row in cells:
             _print_as_list(console, {column: row[column] for column in widths if column in row})

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from rich.console import Console
 
 from reports.analysis.jobs import is_suite
+from reports.analysis.ranking import best_by_way, choice
 from reports.analysis.readings import Readings, TimedCase
 from reports.output.printing import print_heading, print_lines, print_paragraph, print_table
-from reports.results.schema import Results
+from reports.results.params import Params
+from reports.results.schema import Cause, Results
 from reports.wording import cells, tables
 from reports.wording.cautions import cautions, cautions_of
 from reports.wording.gaps import causes, failures
@@ -21,6 +23,7 @@ from reports.wording.ways import caption, cost_cells
 
 MOST_LINES = 41  # With a run's forecast and its paths, that makes 45.
 _MOST_FAILURES = 3
+_USUAL_ROOM = 24  # Rows of the table, beside a verdict and some warnings.
 _FEWEST_ROWS = 4
 _PLAN_TOTALS = 2  # A plan's last rows, the whole frame's and the budget's, are never cut.
 # Where a table is too wide, its columns go in this order.
@@ -113,8 +116,11 @@ class _ShortSummary:
 def _asides(readings: Readings) -> list[str]:
     """Why a case that the user asked for has no time, and what was done to their model."""
     run = readings.run
-    gaps = [f"Skipped: {cause}" for cause in causes(run, "skipped")]
-    if run.request.get("kernels") or not is_suite(run) or not readings.all:
+    is_asked = run.request.get("kernels") or not is_suite(run) or not readings.all
+    gaps = []
+    if is_asked or any(case.cause != Cause.TOO_SLOW for case in run.skipped):
+        gaps += [f"Skipped: {cause}" for cause in causes(run, "skipped")]
+    if is_asked:
         gaps += [f"Does not apply: {cause}" for cause in causes(run, "not_applicable")]
     return [*gaps, *(f"{one.name}: {note}" for one in run.characters.values() for note in one.notes)]
 
@@ -127,17 +133,31 @@ def _one_table(readings: Readings, found: list[Verdict]) -> tuple[str, list[dict
     jobs = [lead.job] if lead.plan or is_suite(readings.run) else [verdict.job for verdict in found]
     words = [tables.job_words(readings, job).split(", ") for job in jobs]
     shared = [word for word in words[0] if all(word in own for own in words)]
+    scope, cases = _cases_that_fit(readings, jobs)
     rows = []
     for job, own in zip(jobs, words, strict=True):
         work = ", ".join(word for word in own if word not in shared) or ("usual" if len(jobs) > 1 else "")
-        rows += [
-            {"Work": work} | _kernel_row(readings, reading) for reading in tables.with_floor(readings, job)
-        ]
+        rows += [{"Work": work} | _kernel_row(readings, reading) for reading in cases[job]]
     vertices = {cells.kernel(reading): None for job in jobs for reading in readings.jobs[job]}
     notes = [f"{cell.text} writes {cell.detail}." for cell in vertices if cell.detail]
     if len(jobs) == 1 and any(reading.on_gpu for reading in readings.jobs[lead.job]):
         notes.append(caption(readings.jobs[lead.job]))
-    return capitalised(", ".join(shared)) or "Each job", rows, list(filter(None, notes))
+    title = ": ".join(filter(None, [", ".join(shared), scope])) or "each job"
+    return capitalised(title), rows, list(filter(None, notes))
+
+
+def _cases_that_fit(readings: Readings, jobs: list[Params]) -> tuple[str, dict[Params, list[TimedCase]]]:
+    """Each job's cases, and words for them. With many jobs, it is better to have the best of each."""
+    cases = {job: tables.with_floor(readings, job) for job in jobs}
+    if len(jobs) == 1 or sum(map(len, cases.values())) <= _USUAL_ROOM:
+        return "", cases
+    cases = {job: list(best_by_way(readings.jobs[job]).values()) for job in jobs}
+    if sum(map(len, cases.values())) <= _USUAL_ROOM:
+        return "each way's best kernel", cases
+    choices = {job: choice(readings.jobs[job]) for job in jobs}
+    return "each job's best kernel", {
+        job: (found.chosen if found else readings.jobs[job])[:1] for job, found in choices.items()
+    }
 
 
 def _kernel_row(readings: Readings, reading: TimedCase) -> dict[str, str]:

@@ -24,7 +24,7 @@ _MOST_TALLIES = 5  # With more runs, the table of all shared cases gives them.
 @dataclass(frozen=True)
 class FleetVerdict:
     lead: str
-    warnings: list[str]
+    warnings: list[str]  # Those of the leading runs come first.
     sentences: list[str]
 
 
@@ -38,9 +38,10 @@ def verdict(fleet: Fleet) -> FleetVerdict:
     elif ahead := _ahead_overall(fleet, fleet.standings[0]):
         outcomes.insert(0, ahead)
     tallies = [_tally(fleet, name) for name in sharing if len(sharing) <= _MOST_TALLIES]
+    ranked = [*(fleet.standings[0].best if fleet.standings else ()), *fleet.runs]
     return FleetVerdict(
         outcomes[0],
-        [*run_differences(fleet.runs), *fleet_doubts(fleet.runs)],
+        [*run_differences(fleet.runs), *fleet_doubts({name: fleet.runs[name] for name in ranked})],
         [*filter(None, tallies), *outcomes[1:], *_on_the_baseline(fleet, sharing)],
     )
 

@@ -186,7 +186,7 @@ def without_gpu(label="", slowing=1.0, drift=1.86, **run):
     """Shaped like the quick suite on a busy machine with a software renderer, and no wgpu."""
     kernels = [kernel for kernel in SECONDS if not kernel.startswith("wgpu")]
     cases = [
-        case(kernel, slowing * SECONDS[kernel] * size, gl="software", vertices=size)
+        case(kernel, slowing * SECONDS[kernel] * size, gl="software", vertices=size, extra={"method": kernel})
         for size in (1_000, 10_000, 100_000)
         for kernel in kernels
         if kernel != "python" or size == 1_000

@@ -60,6 +60,17 @@ def test_the_one_table_has_every_job_that_was_asked_for(summary):
     assert rows == {"2": "6.00", "4": "12.0", "200": "600"}
 
 
+def test_with_many_jobs_the_one_table_has_the_best_of_each(summary):
+    crowds = list(range(2, 17))
+    times = {"simd": lambda crowd: 10 * crowd, "numba": lambda crowd: 900, "compute": lambda crowd: 95}
+    cases = [
+        case(kernel, time(crowd) * US, instances=crowd) for crowd in crowds for kernel, time in times.items()
+    ]
+    text = summary(results(cases, request={"instances": crowds}), verbose=False)
+    best = dict(re.findall(r"^crowd of (\d+) +(\S+)", text, re.MULTILINE))
+    assert best == {str(crowd): "simd" if crowd < 10 else "compute" for crowd in crowds}
+
+
 def test_a_case_that_was_asked_for_and_not_timed_is_explained(summary):
     declined = [unmeasured("numba", "numba does not do morphs")]
     run = results([case("simd", US)], not_applicable=declined, request={"kernels": ["simd", "numba"]})
