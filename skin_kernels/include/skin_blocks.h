@@ -81,7 +81,7 @@ typedef struct {
 
 /* Where one attribute goes: vertex v's floats are at `data` + v x `stride` bytes. Both are multiples of 4.
  * With NULL the attribute is skipped. No other byte is written and none is read, so a mapped GPU buffer will do.
- * Tightly packed arrays are the fastest. */
+ * Tightly packed arrays are the fastest, since any other stride costs a copy. */
 typedef struct {
     void *data;
     size_t stride;
@@ -386,70 +386,94 @@ SKB_INLINE skb_vector skb_unit(const skb_vector *d) {
     return unit;
 }
 
-/* What a call asks for, as bits. SKB_TIGHT promises whole blocks, and outputs with no gap between vertices. */
-enum { SKB_POSITIONS = 1, SKB_NORMALS = 2, SKB_TANGENTS = 4, SKB_UNIT = 8, SKB_TIGHT = 16 };
-
-/* Write `width` floats for each vertex of a block. */
-SKB_INLINE void skb_write(int work, const skin_blocks_mesh *mesh, size_t block, const skb_vector *v,
-                          const skin_blocks_output *output, size_t width) {
-    const size_t vertex = block * SKIN_BLOCKS_LANES;
-    if (work & SKB_TIGHT) {
-        float *to = (float *)output->data + vertex * width;
-        if (width == 3) skb_store3(to, v->x, v->y, v->z);
-        else skb_store4(to, v->x, v->y, v->z, v->w);
-        return;
-    }
-    float staged[SKIN_BLOCKS_LANES * 4];
-    skb_store4(staged, v->x, v->y, v->z, v->w);
-    for (size_t lane = 0; lane < skb_min(SKIN_BLOCKS_LANES, mesh->vertices - vertex); lane++)
-        memcpy((char *)output->data + (vertex + lane) * output->stride, staged + lane * 4, width * sizeof(float));
+/* Write a vector to its place among tightly packed vertices. */
+SKB_INLINE void skb_write(const skin_blocks_output *output, size_t width, size_t block, const skb_vector *v) {
+    float *to = (float *)output->data + block * width * SKIN_BLOCKS_LANES;
+    if (width == 3) skb_store3(to, v->x, v->y, v->z);
+    else skb_store4(to, v->x, v->y, v->z, v->w);
 }
+
+/* What a call asks for, as bits. */
+enum { SKB_POSITIONS = 1, SKB_NORMALS = 2, SKB_TANGENTS = 4, SKB_UNIT = 8 };
 
 /* Blocks in a batch. Renormalising is a long chain of steps that wait for each other, and straight after a blend it
  * stalls the processor. So directions wait on the stack, and get a short loop of their own after each batch. */
 enum { SKB_BATCH = 16 };
 
-SKB_INLINE void skb_skin(int work, const skin_blocks_mesh *mesh, const float *palette,
-                         const skin_blocks_outputs *outputs, size_t first, size_t end) {
+/* Skin `count` whole blocks into tight outputs, which start at the first of those blocks. */
+SKB_INLINE void skb_skin_as(int work, const skin_blocks_mesh *mesh, const float *palette,
+                            const skin_blocks_outputs *outputs, size_t first, size_t count) {
     size_t row = mesh->first_rows[first];
-    for (size_t batch_end; first < end; first = batch_end) {
+    for (size_t start = 0, end; start < count; start = end) {
         skb_vector normals[SKB_BATCH], tangents[SKB_BATCH];
-        batch_end = work & SKB_UNIT ? skb_min(first + SKB_BATCH, end) : end;
-        for (size_t block = first; block < batch_end; block++) {
-            const size_t end_row = mesh->first_rows[block + 1];
+        end = work & SKB_UNIT ? skb_min(start + SKB_BATCH, count) : count;
+        for (size_t i = start; i < end; i++) {
+            const size_t block = first + i, end_row = mesh->first_rows[block + 1];
             const skb_matrix matrix = skb_blend(mesh, palette, row, end_row);
             row = end_row;
             if (work & SKB_POSITIONS) {
                 const skb_vector position = skb_move_point(&matrix, mesh->positions, block);
-                skb_write(work, mesh, block, &position, &outputs->positions, 3);
+                skb_write(&outputs->positions, 3, i, &position);
             }
             if (work & SKB_NORMALS) {
                 const skb_vector normal = skb_turn_direction(&matrix, mesh->normals, 3, block);
-                if (work & SKB_UNIT) normals[block - first] = normal;
-                else skb_write(work, mesh, block, &normal, &outputs->normals, 3);
+                if (work & SKB_UNIT) normals[i - start] = normal;
+                else skb_write(&outputs->normals, 3, i, &normal);
             }
             if (work & SKB_TANGENTS) {
                 const skb_vector tangent = skb_turn_direction(&matrix, mesh->tangents, 4, block);
-                if (work & SKB_UNIT) tangents[block - first] = tangent;
-                else skb_write(work, mesh, block, &tangent, &outputs->tangents, 4);
+                if (work & SKB_UNIT) tangents[i - start] = tangent;
+                else skb_write(&outputs->tangents, 4, i, &tangent);
             }
         }
         if (!(work & SKB_UNIT)) continue;
-        for (size_t block = first; block < batch_end; block++) {
+        for (size_t i = start; i < end; i++) {
             if (work & SKB_NORMALS) {
-                const skb_vector normal = skb_unit(&normals[block - first]);
-                skb_write(work, mesh, block, &normal, &outputs->normals, 3);
+                const skb_vector normal = skb_unit(&normals[i - start]);
+                skb_write(&outputs->normals, 3, i, &normal);
             }
             if (work & SKB_TANGENTS) {
-                const skb_vector tangent = skb_unit(&tangents[block - first]);
-                skb_write(work, mesh, block, &tangent, &outputs->tangents, 4);
+                const skb_vector tangent = skb_unit(&tangents[i - start]);
+                skb_write(&outputs->tangents, 4, i, &tangent);
             }
         }
     }
 }
 
+/* The usual kinds of work get their own copies of that loop, in which the compiler has settled every test.
+ * The structs come by value, so that it need not read them again after each store. */
+static inline void skb_skin(skin_blocks_mesh mesh, const float *palette, skin_blocks_outputs to, size_t first,
+                            size_t count) {
+    enum { USUAL = SKB_POSITIONS | SKB_NORMALS, BUMPED = USUAL | SKB_TANGENTS };
+    const int work = (to.positions.data ? SKB_POSITIONS : 0) | (to.normals.data ? SKB_NORMALS : 0) |
+                     (to.tangents.data ? SKB_TANGENTS : 0) | (to.unit_length ? SKB_UNIT : 0);
+    switch (work) {
+    case USUAL:             skb_skin_as(USUAL, &mesh, palette, &to, first, count); break;
+    case USUAL | SKB_UNIT:  skb_skin_as(USUAL | SKB_UNIT, &mesh, palette, &to, first, count); break;
+    case BUMPED:            skb_skin_as(BUMPED, &mesh, palette, &to, first, count); break;
+    case BUMPED | SKB_UNIT: skb_skin_as(BUMPED | SKB_UNIT, &mesh, palette, &to, first, count); break;
+    default:                skb_skin_as(work, &mesh, palette, &to, first, count); break;
+    }
+}
+
 static inline bool skb_is_tight(const skin_blocks_output *output, size_t width) {
     return !output->data || output->stride == width * sizeof(float);
+}
+
+/* An output from one of its vertices on. */
+SKB_INLINE skin_blocks_output skb_from(skin_blocks_output output, size_t vertex) {
+    if (output.data) output.data = (char *)output.data + vertex * output.stride;
+    return output;
+}
+
+/* Tight memory that stands in for an output, if that is wanted. */
+SKB_INLINE skin_blocks_output skb_stand_in(skin_blocks_output output, float *memory, size_t width) {
+    const skin_blocks_output tight = {output.data ? memory : NULL, width * sizeof(float)};
+    return tight;
+}
+
+SKB_INLINE void skb_copy_vertex(skin_blocks_output to, size_t vertex, const float *values, size_t width) {
+    if (to.data) memcpy(skb_from(to, vertex).data, values, width * sizeof(float));
 }
 
 static inline void skin_blocks_skin(const skin_blocks_mesh *mesh, const float *palette,
@@ -458,26 +482,33 @@ static inline void skin_blocks_skin(const skin_blocks_mesh *mesh, const float *p
     assert(end <= mesh->blocks);
     assert(mesh->lanes == SKIN_BLOCKS_LANES); /* Or else another instruction set packed it. */
     assert((mesh->normals || !outputs->normals.data) && (mesh->tangents || !outputs->tangents.data));
-
-    /* No store can change these copies, so the compiler need not read them again after each. */
-    const skin_blocks_mesh from = *mesh;
     const skin_blocks_outputs to = *outputs;
-    const int work = (to.positions.data ? SKB_POSITIONS : 0) | (to.normals.data ? SKB_NORMALS : 0) |
-                     (to.tangents.data ? SKB_TANGENTS : 0) | (to.unit_length ? SKB_UNIT : 0);
-    const bool tight = skb_is_tight(&to.positions, 3) && skb_is_tight(&to.normals, 3) && skb_is_tight(&to.tangents, 4);
-    const size_t split = tight ? skb_min(end, from.vertices / SKIN_BLOCKS_LANES) : first;
+    size_t block = first;
 
-    /* Up to the split, whole vectors are stored. The usual kinds of work get their own copies of the loop, in which
-     * the compiler has settled every test. */
-    enum { USUAL = SKB_TIGHT | SKB_POSITIONS | SKB_NORMALS, BUMPED = USUAL | SKB_TANGENTS };
-    switch (work | SKB_TIGHT) {
-    case USUAL:             skb_skin(USUAL, &from, palette, &to, first, split); break;
-    case USUAL | SKB_UNIT:  skb_skin(USUAL | SKB_UNIT, &from, palette, &to, first, split); break;
-    case BUMPED:            skb_skin(BUMPED, &from, palette, &to, first, split); break;
-    case BUMPED | SKB_UNIT: skb_skin(BUMPED | SKB_UNIT, &from, palette, &to, first, split); break;
-    default:                skb_skin(work | SKB_TIGHT, &from, palette, &to, first, split); break;
+    /* Whole blocks go straight into tight arrays. */
+    if (skb_is_tight(&to.positions, 3) && skb_is_tight(&to.normals, 3) && skb_is_tight(&to.tangents, 4)) {
+        const size_t vertex = block * SKIN_BLOCKS_LANES;
+        const skin_blocks_outputs own = {skb_from(to.positions, vertex), skb_from(to.normals, vertex),
+                                         skb_from(to.tangents, vertex), to.unit_length};
+        block = skb_min(end, mesh->vertices / SKIN_BLOCKS_LANES);
+        skb_skin(*mesh, palette, own, first, block - first);
     }
-    skb_skin(work, &from, palette, &to, split, end);
+
+    /* The rest goes through the stack, and from there vertex after vertex, as write-combined memory likes it. */
+    enum { STAGED = 128, STAGED_BLOCKS = STAGED / SKIN_BLOCKS_LANES };
+    float positions[STAGED * 3], normals[STAGED * 3], tangents[STAGED * 4];
+    const skin_blocks_outputs staged = {skb_stand_in(to.positions, positions, 3), skb_stand_in(to.normals, normals, 3),
+                                        skb_stand_in(to.tangents, tangents, 4), to.unit_length};
+    for (; block < end; block += STAGED_BLOCKS) {
+        const size_t blocks = skb_min(STAGED_BLOCKS, end - block), vertex = block * SKIN_BLOCKS_LANES;
+        const size_t vertices = skb_min(blocks * SKIN_BLOCKS_LANES, mesh->vertices - vertex);
+        skb_skin(*mesh, palette, staged, block, blocks);
+        for (size_t i = 0; i < vertices; i++) {
+            skb_copy_vertex(to.positions, vertex + i, positions + i * 3, 3);
+            skb_copy_vertex(to.normals, vertex + i, normals + i * 3, 3);
+            skb_copy_vertex(to.tangents, vertex + i, tangents + i * 4, 4);
+        }
+    }
 }
 
 /* ---- Set-up -------------------------------------------------------------------------------------------------- */
