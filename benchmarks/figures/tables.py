@@ -1,0 +1,177 @@
+"""The rows of each table in docs/performance.md, for this process's instruction set."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.figures.race import Step, skinning, time_ratio
+from harness.character.crowd import benchmark_clip, crowd_palettes, crowd_times
+from harness.character.humanoid import build_humanoid
+from harness.character.reshape import copies_for, repeated, shuffled, sorted_by_bones
+from harness.character.tangents_and_morphs import with_tangents_and_morphs
+from harness.posing.posers import POSERS
+from skin_kernels import create
+from skin_kernels.cpu import isa
+from skin_kernels.features import parse_features
+from skin_kernels.job import Job
+from skin_kernels.replay.call_list import CallList
+from skin_rigs import load
+from skin_rigs.rig import Rig
+
+Rows = Iterator[tuple[str, list[float]]]  # What is measured, and its ratios.
+_HERE = Path(__file__).parent
+_EXAMPLES = _HERE.parents[1] / "examples/native"
+_ISA_FLAGS = {"avx2": ["-march=x86-64-v3"], "avx512": ["-march=x86-64-v4"]}
+_VERTICES = 10_000  # A character of this size stays in a core's own cache.
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What the tables share."""
+
+    models: list[Path]  # The first is used for features, and the last for the library.
+    folder: Path  # For the libraries that are built.
+    rounds: int
+    shrink: int  # Large sizes are divided by this, to try the scripts.
+
+    def ratio(self, first: Step, second: Step) -> float:
+        return time_ratio(first, second, self.rounds)
+
+    def characters(self, features: str = "plain") -> Iterator[Rig]:
+        """The models and the built-in character, with the features' data and about _VERTICES vertices."""
+        named = [replace(load(model).rig, name=model.stem) for model in self.models]
+        for rig in (*named, replace(build_humanoid(), name="built-in")):
+            rig = with_tangents_and_morphs(rig, parse_features(features))
+            yield replace(rig, mesh=repeated(rig.mesh, copies_for(rig.mesh, _VERTICES)))
+
+    def build(self, source: Path, *flags: str) -> str:
+        """Compile a library, and give its name as a kernel."""
+        compiler = os.environ.get("CXX", "c++") if source.suffix == ".cpp" else os.environ.get("CC", "cc")
+        library, include = self.folder / f"{source.stem}.so", _HERE.parents[1] / "skin_kernels/include"
+        flags = ("-shared", "-fPIC", f"-I{include}", *_ISA_FLAGS.get(isa.current(), []), *flags, "-lm")
+        subprocess.run([compiler, source, "-o", library, *flags], check=True)
+        return f"native:{library}"
+
+
+def ogre(bench: Bench) -> Rows:
+    """Speed over Ogre in `unit-normals`: `simd` / `skin_blocks.h`"""
+    linking = subprocess.check_output(["pkg-config", "--cflags", "--libs", "OGRE"], text=True)
+    rival = bench.build(_HERE / "ogre.cpp", "-O3", *shlex.split(linking))
+    ours = "simd", bench.build(_EXAMPLES / "blocks.c", "-O2")
+    for rig in bench.characters():
+        for order, mesh in {
+            "as authored": rig.mesh,
+            "sorted by bones": sorted_by_bones(rig.mesh),
+            "shuffled": shuffled(rig.mesh),
+        }.items():
+            theirs, *steps = (
+                skinning(name, replace(rig, mesh=mesh), "unit-normals") for name in (rival, *ours)
+            )
+            yield f"{rig.name}, {order}", [bench.ratio(theirs, step) for step in steps]
+
+
+def header(bench: Bench) -> Rows:
+    """`skin_blocks.h`, time over `simd`, for each character sorted by bones"""
+    blocks = bench.build(_EXAMPLES / "blocks.c", "-O2")
+    rigs = [replace(rig, mesh=sorted_by_bones(rig.mesh)) for rig in bench.characters("tangents")]
+
+    def ratios(name: str, *job: str | int) -> list[float]:
+        return [bench.ratio(skinning(name, rig, *job), skinning("simd", rig, *job)) for rig in rigs]
+
+    for features in ("plain", "unit-normals", "tangents", "tangents+unit-normals"):
+        yield f"`{features}`", ratios(blocks, features)
+    yield "`plain`, a crowd of 256", ratios(blocks, "plain", max(256 // bench.shrink, 2))
+    yield "`plain`, into 32-byte vertices", ratios(bench.build(_HERE / "interleaved_blocks.c", "-O2"))
+
+
+def features(bench: Bench) -> Rows:
+    """Time over `simd`'s plain step"""
+    rig = next(bench.characters("game"))
+    plain = skinning("simd", rig)
+    for job in ("unit-normals", "tangents", "morphs", "packed", "dual-quaternion", "game"):
+        yield f"`{job}`", [bench.ratio(skinning("simd", rig, job), plain)]
+    yield "`morphs`, none in play", [bench.ratio(skinning("simd", rig, "morphs", morphs=False), plain)]
+    clip, _ = benchmark_clip(rig, None)
+    for job in ("plain", "dual-quaternion"):
+        with create("simd", rig.mesh, rig.skeleton.bones, features=[job]) as kernel:
+            call = partial(kernel.skin, crowd_palettes(rig, clip, 1, 0))
+            yield f"`{job}` through `Kernel.skin`", [bench.ratio(call, plain)]
+    yield "`numba`", [bench.ratio(skinning("numba", rig), plain)]
+    loop = bench.build(_EXAMPLES / "plain.c", "-O3")
+    yield "`plain.c`", [bench.ratio(skinning(loop, rig), plain)]
+    yield "`plain.c` in `game`", [bench.ratio(skinning(loop, rig, "game"), plain)]
+    times = crowd_times(clip, 1000, 0)
+    for method, poser_class in POSERS.items():
+        poser, posing = poser_class(rig.skeleton, clip, len(times)), CallList()
+        poser.verify(times)
+        poser.record(posing, times)
+        posing.end_step()
+        yield f"posing 1,000 characters, `{method}`", [bench.ratio(posing, plain)]
+
+
+def threads(bench: Bench) -> Rows:
+    """`simd-threads` on two threads, speed over `simd`"""
+
+    def speed(vertices: int, instances: int = 1) -> list[float]:
+        rig = build_humanoid(max(vertices // bench.shrink, _VERTICES))
+        instances = max(instances // bench.shrink, 1)
+        alone = skinning("simd", rig, instances=instances)
+        return [bench.ratio(alone, skinning("simd-threads", rig, instances=instances, team=2))]
+
+    for vertices in (10_000, 130_000, 1_000_000):
+        yield f"{vertices:,} vertices", speed(vertices)
+    yield "a crowd of 256", speed(_VERTICES, 256)
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as hog:
+        try:
+            yield "1,000,000 vertices, one core busy", speed(1_000_000)
+        finally:
+            hog.kill()
+
+
+def large(bench: Bench) -> Rows:
+    """Large meshes: the first's time over the second's"""
+    rig = build_humanoid(8_000_000 // bench.shrink)
+    job = Job.of(rig.mesh, rig.skeleton.bones, 1)
+    moved = job.input_bytes_per_vertex + job.output_bytes_per_vertex
+    copying = partial(np.copyto, *np.ones((2, moved // 2 * job.vertices), np.uint8))
+    yield (
+        f"8 million vertices; a copy that moves {moved} bytes a vertex",
+        [bench.ratio(skinning("simd", rig), copying)],
+    )
+    steps = (skinning("simd-threads", rig, job) for job in ("packed", "unit-normals"))
+    yield "8 million vertices on all cores, `packed`; `unit-normals`", [bench.ratio(*steps)]
+
+    rig = build_humanoid(1_000_000 // bench.shrink)
+    set_up = partial(create, "simd", rig.mesh, rig.skeleton.bones)
+    yield "set-up at 1 million vertices; a step of `numpy`", [bench.ratio(set_up, skinning("numpy", rig))]
+
+
+def library(bench: Bench) -> Rows:
+    """The library: the first's time over the second's"""
+    model, frames = bench.models[-1], max(1000 // bench.shrink, 2)
+    hero = load(model)
+    clip, _ = benchmark_clip(hero.rig, None)
+    skin = partial(hero.skin, clip, np.linspace(clip.start, clip.end, frames))
+    crowd = skinning("simd", hero.rig, instances=frames)
+    yield "`Character.skin`, 1,000 frames; `simd` on a crowd of 1,000", [bench.ratio(skin, crowd)]
+    yield "the same with `out`", [bench.ratio(partial(skin, out=skin()), crowd)]
+    content = model.read_bytes()
+    parsing = partial(json.loads, content[20 : 20 + int.from_bytes(content[12:16], "little")])
+    yield "`load`; `json.loads` of the file's JSON", [bench.ratio(partial(load, model), parsing)]
+
+
+FOR_EACH_ISA = (ogre, header, features)
+TABLES = {table.__name__: table for table in (*FOR_EACH_ISA, threads, large, library)}
+
+
+def cells(table: str, bench: Bench) -> dict[str, str]:
+    """One column of a table, by its rows' names. A table's heading is its function's docstring."""
+    return {work: " / ".join(f"{own:.2f}" for own in ratios) for work, ratios in TABLES[table](bench)}

@@ -1,0 +1,30 @@
+"""The scripts behind the manual's figures still run. What they measure here means nothing."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import ROOT, program
+
+FIGURES = ROOT / "benchmarks/figures"
+SMOKE = {
+    "gates": "compare --trials 1",
+    "performance": "{shared}/models/khronos/CesiumMan.glb --smoke",
+}
+SCRIPTS = sorted(path.stem for path in FIGURES.glob("*.py") if "__main__" in path.read_text())
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_a_script_prints_figures(script, shared):
+    if script == "performance" and subprocess.run([program("pkg-config"), "--exists", "OGRE"]).returncode:
+        pytest.skip("Ogre is not installed")
+    arguments = [word.format(shared=shared) for word in SMOKE[script].split()]
+    command = [sys.executable, "-m", f"benchmarks.figures.{script}", *arguments]
+    printed = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+    assert re.search(r"\d\.\d\d", printed)
+    if script == "performance":
+        manual = (ROOT / "docs/performance.md").read_text()
+        rows = re.findall(r"^\| (?!---)(.*?) \|", printed, re.MULTILINE)
+        assert [row for row in rows if f"| {row} |" not in manual] == []
