@@ -12,6 +12,7 @@ from rich.text import Text
 from reports.wording.text import LOG_WIDTH, printable, printable_lines
 
 _GAP = "  "
+_NARROWEST_WRAPPED = 36  # A first column of long names may wrap, down to this width.
 _BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:[nµm]?s|[KMG]iB|B|GB/s)\b)")
 _GLUE = "\0"  # Stands for a space at which no line may break. `printable` leaves none in a text.
 
@@ -65,10 +66,11 @@ def print_table(
     for column in optional:
         if not _fits(widths, console):
             widths.pop(column, None)
-    if _fits(widths, console):
+    first = next(iter(widths))
+    if _fits(widths | {first: min(widths[first], _NARROWEST_WRAPPED)}, console):
         table = Table(box=None, pad_edge=False, header_style="dim")
         for column in widths:
-            table.add_column(Text(printable(column)), no_wrap=True)
+            table.add_column(Text(printable(column)), no_wrap=column != first, overflow="fold")
         for row in cells:
             table.add_row(*(Text(row.get(column, "")) for column in widths))
         for line in console.render_lines(table, pad=False):
