@@ -128,7 +128,7 @@ def _inputs(readings: Readings, params: Params) -> dict[str, Any]:
     row = asdict(params) | {
         "processor": run.machine.processor,
         "renderer": graphics and graphics.renderer,
-        "date": began(readings.results),
+        "date": began(readings.results).replace(microsecond=0),
         "version": run.machine.versions.get("skinbench"),
         "variant": params.variant,
         "api": api,

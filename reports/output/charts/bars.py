@@ -69,7 +69,9 @@ class Bars:
         legend = self._legend(size)
         is_beside = size.width >= _NAMES_BESIDE_FROM
         names = [size.shortened(name, box.width * (0.55 if is_beside else 1)) for name in self.rows["name"]]
-        indent = max(map(size.width_of, [*names, *self.rows["heading"]])) + size.font if is_beside else 0
+        indent = (
+            max(map(size.width_of, [*names, *self.rows["heading"]])) + 1.6 * size.font if is_beside else 0
+        )
         width = box.width - indent - _FIGURE_ROOM * size.font
         height = box.height - legend.height()
         axes = add_axes(figure, Box(box.left + indent, box.top, width, height))

@@ -10,8 +10,9 @@ from reports.output.charts.bars import Bars, Segment
 from reports.output.charts.chart import Chart
 from reports.output.charts.lines import Lines, Stop
 from reports.output.charts.looks import FLOOR_COLOUR, Look, Looks
-from reports.results.params import MIXED, Params
+from reports.results.params import Params
 from reports.results.schema import WAYS
+from reports.wording import cells
 from reports.wording.sources import run_source
 from reports.wording.sweeps import stop_name, sweep_title
 from reports.wording.tables import group_of, job_title, with_floor
@@ -32,6 +33,7 @@ def ranking(readings: Readings, job: Params, looks: Looks, budget: float | None 
     colours = [looks.of(kernel).colour for kernel in rows["kernel"]]
     segments = [Segment(floor, colours, _PALE), Segment(rows["seconds"] - floor, colours)]
     sentences = ["The median step, with its 95% interval. Shorter is faster."]
+    sentences += [f"The mix is {cells.method(reading)}." for reading in shown if reading.is_mix]
     if job in readings.floors:
         sentences.append("The pale part is the floor: the same draw with no skinning.")
     if any(reading.stores_nothing for reading in shown):
@@ -79,7 +81,9 @@ def along(readings: Readings, job: Params, axis: str, looks: Looks, *, per_verte
     """Every kernel's time, over the jobs that differ from this one on that axis."""
     jobs = readings.along(job, axis)
     shown = [reading for other in jobs for reading in with_floor(readings, other)]
-    shown.sort(key=lambda reading: (_place(reading), reading.label))
+    shown.sort(
+        key=lambda reading: (_place(reading), reading.params.kernel, len(reading.label), reading.label)
+    )
     rows = _rows(readings, shown)
     if per_vertex:
         rows = for_each_vertex(rows)
@@ -136,7 +140,7 @@ def _worth_a_bar(timed: list[TimedCase]) -> list[TimedCase]:
 
 
 def _place(reading: TimedCase) -> tuple[bool, bool, int, bool]:
-    return reading.is_floor, reading.params.kernel != MIXED, WAYS.index(reading.way), reading.is_naive
+    return reading.is_floor, not reading.is_mix, WAYS.index(reading.way), reading.is_naive
 
 
 def _full_caches(readings: Readings, job: Params) -> dict[str, float]:

@@ -25,6 +25,11 @@ FIXED_COLUMNS = (
 )
 
 
+def python(folder, *arguments):
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    return subprocess.check_output([sys.executable, *arguments], cwd=folder, env=environment, text=True)
+
+
 @pytest.fixture
 def read(tmp_path):
     def table(run, **options):
@@ -94,7 +99,8 @@ def test_types_do_not_depend_on_the_rows(read, samples):
 def test_the_csv_reads_back_as_the_same_table(sample):
     cases = skinbench.read_results(sample)
     text = io.BytesIO(as_csv([load(sample)]).encode())
-    pd.testing.assert_frame_equal(pd.read_csv(text, dtype=cases.dtypes.to_dict()), cases)
+    read_back = pd.read_csv(text, dtype=cases.dtypes.drop("date").to_dict(), parse_dates=["date"])
+    pd.testing.assert_frame_equal(read_back.astype({"date": cases.date.dtype}), cases)
     assert cases.version.notna().all()
 
 
@@ -116,11 +122,17 @@ def test_a_run_is_a_file_a_folder_or_either_with_a_label(tmp_path):
             skinbench.read_results(wrong)
 
 
+@pytest.mark.parametrize("first", ["import reports", "pass"])
+def test_it_works_beside_a_users_own_reports_module(tmp_path, first):
+    (tmp_path / "reports.py").write_text("OWNER = 'user'")
+    save(results([case("simd", US)]), tmp_path / "results.json")
+    script = f"{first}; import skinbench; cases = skinbench.read_results('.'); import reports"
+    assert python(tmp_path, "-c", f"{script}; print(reports.OWNER, *cases.kernel)") == "user simd\n"
+
+
 def test_the_example_plots_result_files(tmp_path):
     cases = [case("simd", 2.5e-9 * size, noise=0, vertices=size) for size in (1_000, 100_000)]
     save(results(cases, label="Tower"), tmp_path / "results.json")
-    command = [sys.executable, ROOT / "examples/plots/time_by_size.py", "plot.png", "results.json"]
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True)
-    assert done.stdout == "simd on Tower (60 bones, 4 influences): at best 2.5 ns a vertex\n"
+    printed = python(tmp_path, ROOT / "examples/plots/time_by_size.py", "plot.png", "results.json")
+    assert printed == "simd on Tower (60 bones, 4 influences): at best 2.5 ns a vertex\n"
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
