@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ def shift_of(name):
 
 
 def in_new_process(*names, **environment):
-    """What `shift_of` prints for each. A process has room for only some namespaces."""
+    """What `shift_of` gives for each, or the error, in a process that has loaded no build yet."""
     code = f"import sys; from {__name__} import shift_of; print(*map(shift_of, sys.argv[1:]))"
     command = [sys.executable, "-c", code, *names]
     done = subprocess.run(command, cwd=ROOT, env=os.environ | environment, capture_output=True, text=True)
@@ -71,6 +72,23 @@ def test_a_rebuilt_neighbour_is_run_and_changes_the_hash(tmp_path):
     assert spec_of(name).file_hash != before
 
 
+def test_many_builds_that_use_openmp_run_on_any_thread(tmp_path):
+    code = """#include <stdlib.h>
+    float core_shift(void) {
+        float sum = 0;
+        #pragma omp parallel for num_threads(2) reduction(+ : sum)
+        for (int half = 0; half < 2; half++) sum += atof("%d") / 2;
+        return sum;
+    }"""
+    build(tmp_path, 0, BESIDE, core="team")
+    for shift in range(20):  # More than glibc has namespaces for.
+        (tmp_path / "libteam.so").unlink()
+        (tmp_path / "core.c").write_text(code % shift)
+        library(tmp_path / "libteam.so", tmp_path / "core.c", "-fopenmp")
+        with ThreadPoolExecutor() as pool:
+            assert pool.submit(shift_of, f"native:{tmp_path}/skin.so").result() == shift
+
+
 def test_cpp_builds_keep_their_own_inline_statics(tmp_path):
     names = []
     for shift in (1, 2):
@@ -91,8 +109,8 @@ def test_a_neighbour_that_the_loader_would_miss_gets_the_remedy(tmp_path):
     assert "took another libcore.so" in in_new_process(new, LD_LIBRARY_PATH=str(tmp_path / "old"))
 
 
-def test_with_no_namespaces_the_second_build_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(loading, "_glibc", lambda: None)
+def test_on_other_systems_the_second_build_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "_IS_LINUX", False)
     old, twin, new = (
         build(tmp_path / at, shift, BESIDE, core="once") for at, shift in zip("abc", (1, 1, 2), strict=True)
     )
