@@ -394,7 +394,14 @@ SKB_INLINE void skb_write(const skin_blocks_output *output, size_t width, size_t
 }
 
 /* What a call asks for, as bits. */
-enum { SKB_POSITIONS = 1, SKB_NORMALS = 2, SKB_TANGENTS = 4, SKB_UNIT = 8 };
+enum {
+    SKB_POSITIONS = 1,
+    SKB_NORMALS = 2,
+    SKB_TANGENTS = 4,
+    SKB_UNIT = 8,
+    SKB_LIT = SKB_POSITIONS | SKB_NORMALS,
+    SKB_BUMPED = SKB_LIT | SKB_TANGENTS
+};
 
 /* Blocks in a batch. Renormalising is a long chain of steps that wait for each other, and straight after a blend it
  * stalls the processor. So directions wait on the stack, and get a short loop of their own after each batch. */
@@ -444,15 +451,14 @@ SKB_INLINE void skb_skin_as(int work, const skin_blocks_mesh *mesh, const float 
  * The structs come by value, so that it need not read them again after each store. */
 static inline void skb_skin(skin_blocks_mesh mesh, const float *palette, skin_blocks_outputs to, size_t first,
                             size_t count) {
-    enum { USUAL = SKB_POSITIONS | SKB_NORMALS, BUMPED = USUAL | SKB_TANGENTS };
     const int work = (to.positions.data ? SKB_POSITIONS : 0) | (to.normals.data ? SKB_NORMALS : 0) |
                      (to.tangents.data ? SKB_TANGENTS : 0) | (to.unit_length ? SKB_UNIT : 0);
     switch (work) {
-    case USUAL:             skb_skin_as(USUAL, &mesh, palette, &to, first, count); break;
-    case USUAL | SKB_UNIT:  skb_skin_as(USUAL | SKB_UNIT, &mesh, palette, &to, first, count); break;
-    case BUMPED:            skb_skin_as(BUMPED, &mesh, palette, &to, first, count); break;
-    case BUMPED | SKB_UNIT: skb_skin_as(BUMPED | SKB_UNIT, &mesh, palette, &to, first, count); break;
-    default:                skb_skin_as(work, &mesh, palette, &to, first, count); break;
+    case SKB_LIT:               skb_skin_as(SKB_LIT, &mesh, palette, &to, first, count); break;
+    case SKB_LIT | SKB_UNIT:    skb_skin_as(SKB_LIT | SKB_UNIT, &mesh, palette, &to, first, count); break;
+    case SKB_BUMPED:            skb_skin_as(SKB_BUMPED, &mesh, palette, &to, first, count); break;
+    case SKB_BUMPED | SKB_UNIT: skb_skin_as(SKB_BUMPED | SKB_UNIT, &mesh, palette, &to, first, count); break;
+    default:                    skb_skin_as(work, &mesh, palette, &to, first, count); break;
     }
 }
 

@@ -29,6 +29,11 @@ def test_a_program_with_only_the_header_skins_rightly_and_gets_no_warning(compil
     subprocess.run([tmp_path / "program"], check=True)
 
 
+def test_a_later_cpp_gets_no_warning():
+    flags = ["-x", "c++", "-std=c++20", "-fsyntax-only", *WARNINGS.split()]
+    subprocess.run([program("clang++"), *flags, "-I", INCLUDE, PROGRAM], check=True)
+
+
 @pytest.mark.parametrize("isa", ISAS)
 def test_the_program_passes_the_sanitizers(isa, tmp_path):
     subprocess.run([compiled(tmp_path / "program", *SANITIZERS, *ISAS[isa], PROGRAM)], check=True)
