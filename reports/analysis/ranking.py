@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from reports.analysis.readings import Metric, Readings, TimedCase
@@ -35,6 +36,7 @@ class Choice:
     tie_break: TieBreak | None
 
 
+@lru_cache(maxsize=4096)  # A report asks for the same few many times.
 def ratio(reading: TimedCase, to: TimedCase, metric: Metric = "wall") -> Ratio:
     """One kernel's time over another's, from the rounds that they shared."""
     return (
