@@ -1,4 +1,4 @@
-"""The built-in character: the same on every machine, at any size. docs/characters.md describes it."""
+"""The built-in character: the same on every machine, at any size. docs/models.md describes it."""
 
 import heapq
 import io
@@ -21,7 +21,8 @@ from skin_rigs.rig import Rig, Skeleton, Surface, triangles_of
 
 IDENTITY = "humanoid"  # Results pair by it, so any change to the mesh or the clips needs a new one.
 VERTICES, BONES, INFLUENCES = 10_000, 64, 4
-_RANGES = {"vertices": (1_000, 10_000_000), "bones": (1, 4_096), "influences": (1, 32)}
+_RANGES = {"vertices": (300, 10_000_000), "bones": (1, 4_096), "influences": (1, 32)}
+_FEWEST_VERTICES_WITH_FINGERS = 1_000
 _BLOCK_BONES_PER_INFLUENCE = 2.24  # CesiumMan's ratio of bones per block to influences per vertex.
 
 
@@ -33,12 +34,12 @@ def check_shape(vertices: int, bones: int = BONES, influences: int = INFLUENCES)
 
 def true_vertices(vertices: int) -> int:
     """The count that a request gives, without building it."""
-    return sum(map(math.prod, patch_grids(anatomy.tubes(), vertices))) * PATCH**2
+    return sum(map(math.prod, patch_grids(_tubes(vertices), vertices))) * PATCH**2
 
 
 def build_humanoid(vertices: int = VERTICES, bones: int = BONES, influences: int = INFLUENCES) -> Rig:
     check_shape(vertices, bones, influences)
-    plan, tubes = _with_bone_count(bones), anatomy.tubes()
+    plan, tubes = _with_bone_count(bones), _tubes(vertices)
     parents = {segment.name: segment.parent for segment in anatomy.segments()}
     pieces = []
     for tube, grid in zip(tubes, patch_grids(tubes, vertices), strict=True):
@@ -51,6 +52,12 @@ def build_humanoid(vertices: int = VERTICES, bones: int = BONES, influences: int
     clips = humanoid_clips(skeleton, [bone.name for bone in plan])
     surface = Surface(0, len(triangles_of(mesh)), texture=_texture())
     return Rig("built-in", IDENTITY, mesh, skeleton, clips, (surface,))
+
+
+def _tubes(vertices: int) -> list[anatomy.Tube]:
+    """A low level of detail has no vertices to spare for fingers."""
+    has_fingers = vertices >= _FEWEST_VERTICES_WITH_FINGERS
+    return [tube for tube in anatomy.tubes() if has_fingers or tube.band != anatomy.SKIN]
 
 
 def _with_bone_count(count: int) -> list[Segment]:

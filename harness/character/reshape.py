@@ -1,4 +1,4 @@
-"""The same character at another size, or in another vertex order."""
+"""The same character at another size, with fewer influences, or in another vertex order."""
 
 import numpy as np
 
@@ -19,6 +19,15 @@ def repeated(mesh: Mesh, copies: int) -> Mesh:
         return tiled
     firsts = np.arange(copies, dtype=np.uint32)[:, None, None] * np.uint32(mesh.vertices)
     return tiled.replace(triangles=(mesh.triangles + firsts).reshape(-1, 3))
+
+
+def with_heaviest(mesh: Mesh, influences: int) -> Mesh:
+    """Each vertex keeps that many of its heaviest influences, renormalised."""
+    if influences >= mesh.influences:
+        return mesh
+    kept = np.argsort(-mesh.weights, axis=1, kind="stable")[:, :influences]
+    joints, weights = (np.take_along_axis(values, kept, axis=1) for values in (mesh.joints, mesh.weights))
+    return mesh.replace(joints=joints, weights=weights / weights.sum(axis=1, keepdims=True))
 
 
 def shuffled(mesh: Mesh) -> Mesh:

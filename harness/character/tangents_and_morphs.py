@@ -1,4 +1,4 @@
-"""Tangents and morph targets for a character that has none. docs/characters.md describes them."""
+"""Tangents and morph targets for a character that has none. docs/models.md describes them."""
 
 from dataclasses import replace
 
@@ -46,11 +46,13 @@ def animates_morphs(clip: Clip) -> bool:
     return any(np.ptp(track.values) > 0 for track in clip.morph_tracks)
 
 
-def with_morph_tracks(clip: Clip, targets: int) -> Clip:
-    """Unless the clip animates them itself, each target rises and falls in turn, with IN_PLAY above zero."""
+def with_morph_tracks(clip: Clip, targets: int, in_play: int = IN_PLAY) -> Clip:
+    """Unless the clip animates them itself, each target rises and falls in turn, with `in_play` above zero."""
     if animates_morphs(clip):
         return clip
-    half_width, tracks = min(IN_PLAY, targets) / targets / 2, []
+    if not in_play:
+        return replace(clip, morph_tracks=())
+    half_width, tracks = min(in_play, targets) / targets / 2, []
     for target in range(targets):
         peak = target / targets
         phases = np.unique([0, 1, (peak - half_width) % 1, peak, (peak + half_width) % 1])

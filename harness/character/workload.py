@@ -1,7 +1,10 @@
 """What a case works on: the same mesh and poses for every kernel."""
 
-from dataclasses import dataclass
+import copy
+from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from skin_kernels import Mesh
 from skin_kernels.job import Job
@@ -17,6 +20,19 @@ class Workload:
     # ordered for the vertex cache.
     mesh: Mesh
     poses: tuple[Pose, ...]  # POSES of them, in each of which every instance has its own.
+
+    def split(self, characters: int) -> list["Workload"]:
+        """The instances shared among copies of the mesh, which load the caches as different characters do."""
+        if characters == 1:
+            return [self]
+        return [
+            Workload(
+                replace(self.job, instances=len(instances)),
+                copy.deepcopy(self.mesh),
+                tuple(pose.of_instances(instances) for pose in self.poses),
+            )
+            for instances in np.array_split(np.arange(self.job.instances), characters)
+        ]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Unpickled arrays are not aligned, and the C interface promises that a pose's are.
