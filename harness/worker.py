@@ -1,5 +1,6 @@
 """A child process for work that may crash or hang, such as a kernel's or a driver's."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
@@ -11,7 +12,8 @@ from skin_rigs.processes import LIBRARIES, Answer, Child, ChildCrashed, ChildHun
 
 T = TypeVar("T")
 _PACKAGES = (*LIBRARIES, "harness", "reports")
-_ENVIRONMENT = {"OMP_WAIT_POLICY": "passive"}  # Idle threads would spin while another worker is timed.
+# Unless the user has set it. Idle threads would spin while another worker is timed.
+_DEFAULTS = {"OMP_WAIT_POLICY": "passive"}
 
 
 class WorkerFailed(Exception):
@@ -46,7 +48,8 @@ class Pending(Generic[T]):
 
 class Worker:
     def __init__(self, environment: Mapping[str, str] | None = None) -> None:
-        self._child = Child(_translate, _ENVIRONMENT | dict(environment or {}), _PACKAGES, echo=True)
+        unset = {name: value for name, value in _DEFAULTS.items() if name not in os.environ}
+        self._child = Child(_translate, unset | dict(environment or {}), _PACKAGES, echo=True)
 
     @property
     def alive(self) -> bool:

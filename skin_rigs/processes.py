@@ -26,8 +26,8 @@ _ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",  # Keeps the working folder's modules out.
     "PYTHONUNBUFFERED": "1",  # What it printed must survive a crash.
     "PYTHONIOENCODING": "utf-8:backslashreplace",
-    "OPENBLAS_NUM_THREADS": "1",
 }
+_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1"}  # Unless the user has set it.
 _WAKE_SECONDS = 0.25  # On Windows, Ctrl-C cannot interrupt a wait.
 _EXIT_SECONDS = 2.0
 _KEPT_OUTPUT = 4096  # Characters.
@@ -77,7 +77,7 @@ class Child:
         packages: Sequence[str] = LIBRARIES,
         echo: bool = False,
     ) -> None:
-        self._process = _start(os.environ | _ENVIRONMENT | dict(environment or {}))
+        self._process = _start({**_DEFAULTS, **os.environ, **_ENVIRONMENT, **(environment or {})})
         self._requests = queue.SimpleQueue[tuple[bytes, Answer] | None]()
         self._output = ""
         self.activity = ""  # What it last said that it is `doing`.
