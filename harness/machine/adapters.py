@@ -1,15 +1,13 @@
 """Choosing among the machine's GPUs. Each API, and each of its backends, lists one GPU as an adapter of its own."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from harness.errors import InputError
+from reports.analysis.machines import bare_gpu_name
 from skin_kernels.gpu.device import Adapter, AdapterKind
 
 _SHORTEST_NAME = 3  # Less is an index, or would match by chance.
-# What drivers add to a GPU's name: "Mesa Intel(R) Arc (DG2)", "GeForce RTX 4060/PCIe/SSE2".
-_DECORATIONS = re.compile(r"\([^)]*\)|/.*|\bmesa\b|\bopengl engine\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -38,11 +36,6 @@ def choose(choice: GpuChoice, adapters: Sequence[Adapter]) -> dict[str, Adapter]
     return chosen
 
 
-def is_same_gpu(one: Adapter, other: Adapter) -> bool:
-    """By their names, which is all that two APIs have in common."""
-    return _bare_name(one) == _bare_name(other)
-
-
 def faster_unused(in_use: Collection[Adapter], adapters: Sequence[Adapter]) -> list[str]:
     """A guess from their kinds: a discrete GPU beats an integrated one, which beats software."""
 
@@ -51,7 +44,9 @@ def faster_unused(in_use: Collection[Adapter], adapters: Sequence[Adapter]) -> l
         return bool(rivals) and _rank(adapter) > _rank(rivals[0])
 
     return list(
-        {_bare_name(adapter): adapter.name for adapter in adapters if is_passed_over(adapter)}.values()
+        {
+            bare_gpu_name(adapter.name): adapter.name for adapter in adapters if is_passed_over(adapter)
+        }.values()
     )
 
 
@@ -73,12 +68,8 @@ def _of_gpu(wanted: str, adapters: Sequence[Adapter]) -> list[Adapter]:
 
 def _identities(adapters: Sequence[Adapter]) -> list[tuple[str, int]]:
     """Two cards of one model are told apart by their order within a backend."""
-    keys = [(adapter.api, adapter.backend, _bare_name(adapter)) for adapter in adapters]
+    keys = [(adapter.api, adapter.backend, bare_gpu_name(adapter.name)) for adapter in adapters]
     return [(key[-1], keys[:index].count(key)) for index, key in enumerate(keys)]
-
-
-def _bare_name(adapter: Adapter) -> str:
-    return " ".join(_DECORATIONS.sub(" ", adapter.name).casefold().split())
 
 
 def _rank(adapter: Adapter) -> int:

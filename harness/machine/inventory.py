@@ -1,5 +1,6 @@
 """What this machine has. Workers ask, since a driver may crash on the question."""
 
+import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -7,9 +8,10 @@ from dataclasses import dataclass
 import msgspec
 
 from harness.draw.apis import apis
-from harness.machine.adapters import GpuChoice, choose, is_same_gpu
+from harness.machine.adapters import GpuChoice, choose
 from harness.machine.description import describe_machine
 from harness.worker import Pending, Worker, WorkerFailed
+from reports.analysis.machines import same_gpu
 from reports.results.params import DEFAULT_API
 from reports.results.schema import Graphics, Machine
 from skin_kernels import KernelUnavailable
@@ -27,12 +29,15 @@ class Inventory:
     why_not: dict[str, str]  # By API, for the others.
     environment: dict[str, str]  # For workers, to use the chosen GPU.
     notes: list[str]
+    starting_seconds: float = 0.0  # What one worker took to start and to open an API, for the forecast.
 
 
 def take_inventory(choice: GpuChoice) -> Inventory:
     with Worker() as describer:
         description = describer.send(describe_machine)
+        start = time.monotonic()
         adapters, in_use, why_not = _ask_drivers({})
+        starting_seconds = (time.monotonic() - start) / len(apis())
         chosen = choose(choice, adapters) if choice else {}
         environment = {
             name: value for adapter in chosen.values() for name, value in adapter.environment.items()
@@ -44,7 +49,15 @@ def take_inventory(choice: GpuChoice) -> Inventory:
             description.result(PATIENCE), graphics=graphics.pop(DEFAULT_API, None), other_apis=graphics
         )
     notes = [] if choice.gpu is None else _elsewhere(next(iter(chosen.values())), in_use)
-    return Inventory(machine, adapters, in_use, why_not, environment, notes)
+    return Inventory(machine, adapters, in_use, why_not, environment, notes, starting_seconds)
+
+
+def blank_inventory() -> Inventory:
+    """For work that uses no GPU and records no time, and so need not wait for drivers and a description."""
+    unknown = Machine(
+        processor="", architecture="", cores=0, threads=0, vector_bits=0, memory_bytes=0, system=""
+    )
+    return Inventory(unknown, [], {}, {}, {}, [])
 
 
 def _ask_drivers(environment: Mapping[str, str]) -> tuple[list[Adapter], dict[str, Adapter], dict[str, str]]:
@@ -85,7 +98,7 @@ def _elsewhere(wanted: Adapter, in_use: Mapping[str, Adapter]) -> list[str]:
         f"{apis()[api].title} cannot be moved to {wanted.name} from here, so it runs on {adapter.name}. "
         "The system's graphics settings may move it."
         for api, adapter in in_use.items()
-        if not is_same_gpu(adapter, wanted)
+        if not same_gpu(adapter.name, wanted.name)
     ]
 
 
