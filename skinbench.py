@@ -1,57 +1,62 @@
-"""The `skinbench` command's entry point. Importing it changes nothing, and takes no time."""
+"""The `skinbench` command's entry point, and `read_results`. Importing it changes nothing, and takes no time."""
 
-import _thread
-import atexit
 import os
-import signal
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-_INTERRUPTED = 130
-_RETRY_SECONDS = 0.01
+if TYPE_CHECKING:
+    import pandas
+
+__all__ = ["main", "read_results"]
 
 
 def main() -> None:
-    interrupts: list[int] = []
+    with _own_folder_first():
+        import reports  # noqa: F401
+        from harness.interrupts import exiting_on_interrupt
 
-    def interrupt(number: int, frame: object) -> None:
-        interrupts.append(number)
-        raise KeyboardInterrupt
-
-    try:
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, interrupt)
-        sys.unraisablehook = _repeat_lost_interrupt
-        _import_own_packages()
+    with exiting_on_interrupt():
         from harness.cli.app import run_command_line
 
         run_command_line()
-    except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
-    except Exception:
-        if interrupts:  # A library that is interrupted as it loads may raise an error of its own.
-            sys.exit(_INTERRUPTED)
-        raise
+
+
+def read_results(*files: "str | os.PathLike[str]", samples: bool = False) -> "pandas.DataFrame":
+    """The cases of result files, or of their folders: a row for each case, or with `samples` for each sample."""
+    return _reader()(*files, samples=samples)
+
+
+@cache
+def _reader() -> "Callable[..., pandas.DataFrame]":
+    """Imports our `reports` package, and leaves that name to any module of the user's."""
+
+    def take_reports() -> dict[str, ModuleType]:
+        return {
+            name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] == "reports"
+        }
+
+    theirs = take_reports()
+    try:
+        with _own_folder_first():
+            from reports.output.cases import read_results
     finally:
-        atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)  # Spares the libraries' clean-up.
+        take_reports()
+        sys.modules.update(theirs)
+    return read_results
 
 
-def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
-    """Ctrl-C that meets a finalizer or a callback cannot be raised there."""
-    if unraisable.exc_type is KeyboardInterrupt:
-        import threading
-
-        threading.Timer(_RETRY_SECONDS, _thread.interrupt_main).start()
-    else:
-        sys.__unraisablehook__(unraisable)
-
-
-def _import_own_packages() -> None:
-    """Users have modules of these names too, in the working folder or on PYTHONPATH. Ours lie beside this file."""
+@contextmanager
+def _own_folder_first() -> Iterator[None]:
+    """Users have modules named like our packages, in the working folder or on PYTHONPATH. Ours lie beside this file."""
     sys.path.insert(0, os.path.dirname(__file__))  # noqa: PTH120
-    import harness  # noqa: F401
-    import reports  # noqa: F401
-
-    del sys.path[0]
+    try:
+        yield
+    finally:
+        del sys.path[0]
 
 
 if __name__ == "__main__":

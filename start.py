@@ -23,6 +23,7 @@ def set_up() -> None:
     for command in (
         [sys.executable, "-m", "venv", str(ENVIRONMENT)],
         [str(PYTHON), "-m", "pip", "install", "--quiet", "--editable", ".[test]"],
+        [str(PYTHON), "-c", "import matplotlib.font_manager"],  # It lists the system's fonts, once.
     ):
         if subprocess.call(command, cwd=ROOT):
             sys.exit("The set-up failed; see above. It needs Python 3.11 or later, with its venv module.")

@@ -1,27 +1,70 @@
-"""Holding Ctrl-C back while something would be left half done."""
+"""Ctrl-C, and SIGTERM, which counts as Ctrl-C. It imports next to nothing, so that it is in place at once."""
 
+import _thread
+import atexit
 import signal
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from harness.errors import ExitStatus
+
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_RETRY_SECONDS = 0.01
+
+
+class _Handler:
+    """Raises `KeyboardInterrupt`, but for a first signal while `is_holding`."""
+
+    is_holding = False
+    has_heard = False
+
+    def __call__(self, number: int, frame: object) -> None:
+        is_first, self.has_heard = not self.has_heard, True
+        if not (self.is_holding and is_first):
+            raise KeyboardInterrupt
+
+
+_handler = _Handler()
+
+
+@contextmanager
+def exiting_on_interrupt() -> Iterator[None]:
+    """Around a whole command: an interrupt ends it with its own status, and with no traceback."""
+    _handler.has_heard = False
+    for number in _SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN:  # A job in the background ignores Ctrl-C.
+            signal.signal(number, _handler)
+    sys.unraisablehook = _repeat_lost_interrupt
+    try:
+        yield
+    except (KeyboardInterrupt, Exception):
+        if (
+            not _handler.has_heard
+        ):  # If it has, a library that was loading may have raised an error of its own.
+            raise
+        sys.exit(ExitStatus.INTERRUPTED)
+    finally:
+        atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)  # Spares the libraries' clean-up.
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """A first Ctrl-C takes effect when the block ends, and a second at once."""
-    held: list[int] = []
-
-    def hold(number: int, frame: object) -> None:
-        if held:
-            raise KeyboardInterrupt
-        held.append(number)
-
-    handlers = {number: signal.signal(number, hold) for number in _SIGNALS}
+    """Around what must not be left half done: a first Ctrl-C takes effect when the block ends, a second at once."""
+    heard_before, _handler.has_heard, _handler.is_holding = _handler.has_heard, False, True
     try:
         yield
     finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-    if held:
-        signal.raise_signal(held[0])
+        _handler.is_holding = False
+    if _handler.has_heard:
+        raise KeyboardInterrupt
+    _handler.has_heard = heard_before
+
+
+def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Ctrl-C that meets a finalizer or a callback cannot be raised there."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        threading.Timer(_RETRY_SECONDS, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(unraisable)
