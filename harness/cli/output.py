@@ -1,15 +1,14 @@
 """Writing where the user said, or refusing with the cause."""
 
 import itertools
-import os
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from filelock import FileLock, Timeout
 from rich.console import Console
 
 from harness.errors import InputError
@@ -19,6 +18,7 @@ from reports.results.schema import Results
 
 RESULTS = "results.json"
 REPORT = "report.html"
+_LOCK = ".lock"
 _WORK_PER_SAVE = 20  # So saving takes at most a twentieth of a run, however large its file grows.
 
 
@@ -83,41 +83,20 @@ def new_folder() -> Path:
 def claimed(folder: Path) -> Iterator[None]:
     """Make the folder, and keep other runs out of it. The system lets go when this process ends."""
     check_folder(folder)
+    lock = FileLock(folder / _LOCK, blocking=False)
     with writing(folder):
         try:
-            descriptor = _lock(folder)
-        except BlockingIOError:
+            lock.acquire()
+        except Timeout:
             raise InputError(
                 f"another run is writing to {folder}; wait for it, or choose another --out"
             ) from None
     try:
         yield
     finally:
-        os.close(descriptor)
-
-
-def _lock(folder: Path) -> int:
-    if sys.platform == "win32":
-        import msvcrt
-
-        descriptor = os.open(folder / ".lock", os.O_CREAT | os.O_RDWR | os.O_TEMPORARY)
-        try:
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        except PermissionError as error:
-            os.close(descriptor)
-            raise BlockingIOError from error
-    else:
-        import fcntl
-
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(descriptor)
-            raise
-        except OSError:
-            pass  # Some network drives have no locks, which is no reason to refuse the run.
-    return descriptor
+        lock.release()
+        with suppress(OSError):
+            (folder / _LOCK).unlink()
 
 
 def resume_advice(folder: Path) -> str:
@@ -145,7 +124,7 @@ class ResultSaver:
             self.save()
 
 
-def publish(results: Results, folder: Path, console: Console) -> None:
+def publish(results: Results, folder: Path, console: Console, verbose: bool = False) -> None:
     """Write the report beside the saved results, then print the summary. Neither depends on the other."""
     from reports.output.page import run_page
     from reports.output.terminal import print_summary
@@ -154,5 +133,5 @@ def publish(results: Results, folder: Path, console: Console) -> None:
     try:
         write_file(folder / REPORT, run_page(results), remedy)
     finally:
-        print_summary(results, console)
+        print_summary(results, console, verbose)
     console.print(f"\nResults: {folder / RESULTS}\nReport: {folder / REPORT}", soft_wrap=True)
