@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import pytest
 
+from harness.errors import ExitStatus, InputError
 from reports.results.params import AXES
 from reports.results.result_file import machine_info
 
@@ -17,13 +18,19 @@ if TYPE_CHECKING:
 
 _SESSION = pytest.StashKey["Session"]()
 _KEPT_OF_COMMIT = {"id", "dirty", "time"}  # A folder or a branch may be named after a person.
-_FLAGS = {
+# Each flag's metavar and help. The first take one value, and the values of the others add up.
+_SINGLE_FLAGS = {
     "suite": ("NAME", "quick (the default) or full. Any axis flag replaces the suite."),
-    "kernels": ("A,B", "Kernels to time, as for `skinbench run`, such as simd,native:FILE. Default: all."),
+    "scene": ("FILE", "A scene file, or street for the standard scene."),
     "model": ("FILE", "Your own character. Default: the built-in one."),
     "clip": ("INDEX|NAME", "A clip's index or name."),
     "gpu": ("INDEX|NAME", "A GPU from the list of `skinbench doctor`."),
     "backend": ("NAME", "For wgpu: vulkan, metal or d3d12."),
+}
+_LIST_FLAGS = {
+    "kernels": ("A,B", "Kernels to time, as for `skinbench run`, such as simd,native:FILE. Default: all."),
+    "clips": ("FILE", "A file of further clips for the model."),
+    "meshes": ("PATTERN", "Keep only the meshes whose names match."),
     **{axis.flag: (axis.metavar, f"Axis: {axis.help}") for axis in AXES},
 }
 
@@ -31,15 +38,25 @@ _FLAGS = {
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("skinbench")
     group.addoption("--benchmark", action="store_true", help="Time the kernels and write the report.")
-    for flag, (metavar, text) in _FLAGS.items():
-        group.addoption(f"--{flag}", metavar=metavar, help=text.replace("%", "%%"))
-    group.addoption("--clips", action="append", metavar="FILE", help="Further clips. It may repeat.")
+    for flag, (metavar, text) in (_SINGLE_FLAGS | _LIST_FLAGS).items():
+        group.addoption(f"--{flag}", action="append", metavar=metavar, help=text.replace("%", "%%"))
+    group.addoption("--attachments", action="store_true", help="Add the rigid meshes under bones.")
     group.addoption(  # pytest-timeout has taken --timeout.
         "--case-timeout",
         type=float,
         metavar="SECONDS",
         help="Skip a case that would take longer. Default: 120.",
     )
+
+
+def _run_flags(config: pytest.Config) -> dict[str, Any]:
+    """The options by the names of `skinbench run`'s parameters."""
+    flags = {flag.replace("-", "_"): config.getoption(f"--{flag}") for flag in [*_LIST_FLAGS, "attachments"]}
+    for flag in _SINGLE_FLAGS:
+        flags[flag], *others = config.getoption(f"--{flag}") or [None]
+        if others:
+            raise InputError(f"--{flag} is given {1 + len(others)} times, and takes one value; give it once")
+    return flags | {"timeout": config.option.case_timeout}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -60,15 +77,13 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 def _session_of(config: pytest.Config) -> "Session":
-    from harness.errors import ExitStatus, InputError
     from skin_rigs import ModelError
 
     from .session import Session  # Plain pytest has no need of the harness.
 
     if _SESSION not in config.stash:
-        flags = {flag: config.getoption(f"--{flag}") for flag in _FLAGS}
         try:
-            config.stash[_SESSION] = Session(flags, config.option.clips or [], config.option.case_timeout)
+            config.stash[_SESSION] = Session(_run_flags(config))
         except (InputError, ModelError) as error:
             pytest.exit(str(error), returncode=ExitStatus.BAD_INPUT)
     return config.stash[_SESSION]
@@ -86,7 +101,7 @@ def skinning_session(request: pytest.FixtureRequest) -> "Session":
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "skinning_session" in metafunc.fixturenames:
-        cases = [case for group in _session_of(metafunc.config).prepared.plan.races for case in group]
+        cases = [case for race in _session_of(metafunc.config).prepared.plan.races for case in race]
         metafunc.parametrize("case", cases, ids=lambda case: case.params.name)
 
 

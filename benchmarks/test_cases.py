@@ -7,14 +7,15 @@ import msgspec
 import pytest
 
 from harness.case import Case
-from harness.scenarios.assembly import evictor
 from harness.scenarios.sampling import SAMPLE_SECONDS
+from harness.scenarios.stream import evictor
 from harness.scenarios.verified_case import VerifiedCase
 from skin_kernels.gpu.device import FRAMES_IN_FLIGHT
 
 from .session import PROCESS, Session
 
 _COLD_ROUNDS = 20
+_OWN_ROUNDS = 3
 
 
 def test_case(benchmark: Any, skinning_session: Session, case: Case, pytestconfig: pytest.Config) -> None:
@@ -28,14 +29,18 @@ def test_case(benchmark: Any, skinning_session: Session, case: Case, pytestconfi
                 )
             else:
                 _time_stream(benchmark, verified)
+            verified.check_last_step()
+            # pytest-benchmark has a wall clock only, so CPU and GPU time come from rounds like those of `run`.
+            sampling = skinning_session.prepared.plan.sampling
+            own_rounds = [verified.round(sampling.round_seconds) for _ in range(_OWN_ROUNDS)]
             # This checks the stream's last step, and then further ones.
             extra = verified.conclude(PROCESS, skinning_session.prepared.inventory.machine.processor)
     except BaseException:
         _withdraw_times(benchmark)
         raise
-    benchmark.extra_info.update(msgspec.to_builtins(extra))
     if benchmark.stats:
-        skinning_session.record.add_plain(case.params, benchmark.stats.stats.data, extra)
+        skinning_session.builder.add_unpaired(case.params, benchmark.stats.stats.data, own_rounds, extra)
+    benchmark.extra_info.update(msgspec.to_builtins(extra))
 
 
 def _time_stream(benchmark: Any, verified: VerifiedCase) -> None:

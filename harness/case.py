@@ -1,8 +1,9 @@
-"""One kernel at one job."""
+"""What is to be timed."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from reports.results.axis import Axis, Changes, Value
 from reports.results.params import AXES, DEFAULTS, Params
@@ -10,9 +11,7 @@ from skin_kernels.features import PLAIN, Features, parse_features
 from skin_kernels.spec import KernelSpec
 
 # A run goes through the workloads, small first, and through each one's jobs.
-_GROUPED_BY = [
-    axis for changes in (Changes.WORKLOAD, Changes.JOB) for axis in AXES if axis.changes is changes
-]
+_RACE_AXES = [axis for changes in (Changes.WORKLOAD, Changes.JOB) for axis in AXES if axis.changes is changes]
 
 
 class ScenarioKind(StrEnum):
@@ -21,11 +20,48 @@ class ScenarioKind(StrEnum):
     READBACK = "readback"  # Into host memory.
 
 
+RacedOptions = Mapping[str, int | str]  # Options of a kernel that a race chooses.
+
+
+class WorkerKey(NamedTuple):
+    """Cases with the same key share a process."""
+
+    kernel: str
+    isa: str | None
+
+
 @dataclass(frozen=True)
 class Case:
+    """One kernel at one job, or a scene's whole frame, which has a case for each group."""
+
     params: Params
-    spec: KernelSpec | None  # None for the floor.
+    spec: KernelSpec | None = field(compare=False)  # None for the floor and for a mix.
     size: int  # The vertices asked for; `params` has the true count.
+    groups: tuple["Case", ...] = field(default=(), compare=False)
+    raced: RacedOptions = field(default_factory=dict, compare=False)
+
+    def with_raced(self, options: RacedOptions) -> "Case":
+        """The same case, in which each kernel that has those options takes them."""
+        groups = tuple(group.with_raced(options) for group in self.groups)
+        return replace(self, groups=groups, raced={**self.raced, **options})
+
+    @property
+    def members(self) -> tuple["Case", ...]:
+        """The cases of one kernel and one job each that a step of this case skins."""
+        return self.groups or (self,)
+
+    @property
+    def specs(self) -> list[KernelSpec]:
+        return list({member.spec.name: member.spec for member in self.members if member.spec}.values())
+
+    @property
+    def is_ours(self) -> bool:
+        return all(spec.is_ours for spec in self.specs)
+
+    @property
+    def worker_key(self) -> WorkerKey:
+        isas = [member.params.isa for member in self.members if member.params.isa]
+        return WorkerKey(self.params.kernel, isas[0] if isas else None)
 
     @property
     def is_draw(self) -> bool:
@@ -36,7 +72,7 @@ class Case:
         """The GPU API that it draws or skins through, if any."""
         if self.is_draw:
             return self.params.api
-        return self.spec.api if self.spec else None
+        return next((spec.api for spec in self.specs if spec.api), None)
 
     @property
     def features(self) -> Features:
@@ -44,19 +80,23 @@ class Case:
 
     @property
     def options(self) -> dict[str, Any]:
-        """For `registry.build`: the axes that the kernel takes as options, where they are not at their defaults."""
+        """For `registry.build`: the options that axes ask for, and those that a race chose."""
         taken = self.spec.options if self.spec else ()
         values = {axis.key: getattr(self.params, axis.key) for axis in AXES if axis.key in taken}
-        return {key: value for key, value in values.items() if key in DEFAULTS and value != DEFAULTS[key]}
+        asked = {key: value for key, value in values.items() if key in DEFAULTS and value != DEFAULTS[key]}
+        return asked | {key: value for key, value in self.raced.items() if key in taken}
 
     @property
     def work(self) -> int:
-        return self.params.vertices * self.params.instances * self.params.passes
+        each = (member.params for member in self.members)
+        return sum(params.vertices * params.instances * params.passes for params in each)
 
     @property
     def race_key(self) -> tuple[Value, ...]:
-        """Cases of one group do the same job on the same workload, and are interleaved. Groups sort by this."""
-        return tuple(_rank(axis, getattr(self.params, axis.key)) for axis in _GROUPED_BY)
+        """Cases with one key do the same job, and are interleaved. Races sort by it, a scene's frames last."""
+        params = self.params
+        ranks = (_rank(axis, getattr(params, axis.key)) for axis in _RACE_AXES)
+        return params.scene, params.is_whole_frame, params.group, *ranks
 
 
 def _rank(axis: Axis, value: Value | None) -> Value:

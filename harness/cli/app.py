@@ -62,6 +62,7 @@ def _before_any_command(
 
 for _command in (
     measure.run,
+    measure.verify,
     report.report,
     compare.compare,
     models.skin,
@@ -87,8 +88,6 @@ def _status_of_command() -> int | str | None:
         app(prog_name="skinbench")
     except SystemExit as end:
         return end.code
-    except KeyboardInterrupt:
-        return ExitStatus.INTERRUPTED
     except (InputError, ModelError, ResultFileError) as error:
         print(f"skinbench: {printable(str(error))}", file=sys.stderr)
         return ExitStatus.BAD_INPUT

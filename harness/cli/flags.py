@@ -4,12 +4,15 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import typer
 
 from reports.results.axis import Axis
 from reports.results.params import AXES
+
+if TYPE_CHECKING:
+    from harness.plan.workload_source import CharacterChoice
 
 
 def option(help_text: str, metavar: str | None = None) -> Any:
@@ -28,77 +31,104 @@ Backend = Annotated[Text, option("For wgpu: vulkan, metal or d3d12.", "NAME")]
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunFlags:
-    suite: Annotated[
-        Text, option("quick (the default) or full. Any axis flag replaces the suite.", "NAME")
-    ] = None
+class JobFlags:
+    """The flags that say which kernels do which job. `verify` has these alone."""
+
+    scene: Annotated[Text, option("A scene file, or street for the standard scene.", "FILE")] = None
     model: Annotated[Path | None, option("Your own character. Default: the built-in one.", "FILE")] = None
     clip: Clip = None
     clips: Clips = None
+    meshes: Meshes = None
+    attachments: Attachments = False
     kernels: Annotated[
         Texts,
         option(
-            "Kernels to race. Your own are native:FILE, py:FILE, vertex-shader:FILE, compute:FILE, "
-            "wgpu-vertex:FILE or wgpu-compute:FILE. Default: all.",
+            "Your own are native:FILE, py:FILE, vertex-shader:FILE, compute:FILE, wgpu-vertex:FILE or "
+            "wgpu-compute:FILE. Default: all of ours.",
             "A,B",
         ),
     ] = None
     axes: Mapping[str, Texts]  # A flag for each of `AXES`.
     gpu: Gpu = None
     backend: Backend = None
+    timeout: Annotated[Number, option("For each case. Default: 120.", "SECONDS")] = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> Self:
+        """From the values by their parameters' names. One that is missing has its default."""
+        axes = {axis.flag: given.get(_parameter(axis)) for axis in AXES}
+        return cls(axes=axes, **{own.name: given[own.name] for own in fields(cls) if own.name in given})
+
+    def of_request(self) -> dict[str, str | float | None]:
+        """The flags that `parse_request` takes. The values of a repeated flag add up."""
+        lists = {"kernels": self.kernels, **self.axes}
+        added_up = {flag: ",".join(values) if values else None for flag, values in lists.items()}
+        return {"scene": self.scene, "timeout": self.timeout, **added_up}
+
+    def character(self) -> "CharacterChoice":
+        from harness.plan.workload_source import (
+            CharacterChoice,  # It imports numpy, which `--help` does not need.
+        )
+
+        return CharacterChoice(
+            self.model, tuple(self.clips or ()), self.clip, tuple(self.meshes or ()), self.attachments
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFlags(JobFlags):
+    suite: Annotated[
+        Text, option("quick (the default) or full. Any axis flag replaces the suite.", "NAME")
+    ] = None
     baseline: Annotated[Text, option("The kernel that the others are relative to.", "KERNEL")] = None
     fail_slower: Annotated[
-        Number, option("Exit with 1 if a kernel is surely slower than the baseline by more.", "PERCENT")
+        Number,
+        option("Exit with 1 if a kernel is slower than the baseline by more, or 3 if unsure.", "PERCENT"),
     ] = None
+    allow_inconclusive: Annotated[
+        bool, typer.Option("--allow-inconclusive", help="Exit with 0 if the gate cannot tell.")
+    ] = False
+    fail_inconclusive: Annotated[
+        bool, typer.Option("--fail-inconclusive", help="Exit with 1 if the gate cannot tell.")
+    ] = False
     label: Annotated[Text, option("A name for this run in reports.", "TEXT")] = None
     budget_ms: Annotated[Number, option("A frame's time for skinning. Default: 2.", "MS")] = None
-    timeout: Annotated[Number, option("For each case. Default: 120.", "SECONDS")] = None
     out: Annotated[Path | None, option("For results.json and report.html. Default: a new folder.", "DIR")] = (
         None
     )
     resume: Annotated[bool, typer.Option("--resume", help="Complete the run in --out.")] = False
-
-    @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "RunFlags":
-        axes = {axis.flag: given[_parameter(axis)] for axis in AXES}
-        of_axes = set(map(_parameter, AXES))
-        return cls(axes=axes, **{flag: value for flag, value in given.items() if flag not in of_axes})
+    verbose: Annotated[bool, typer.Option("--verbose", help="Print every table and remark.")] = False
 
     def of_request(self) -> dict[str, str | float | None]:
-        """Those that say what is measured."""
         return {
+            **super().of_request(),
             "suite": self.suite,
-            "kernels": _added_up(self.kernels),
             "baseline": self.baseline,
             "fail_slower": self.fail_slower,
-            "timeout": self.timeout,
-            **{flag: _added_up(values) for flag, values in self.axes.items()},
         }
 
 
-def _parameter(axis: Axis) -> str:
-    return axis.flag.replace("-", "_")
-
-
-def _added_up(values: Texts) -> Text:
-    return ",".join(values) if values else None
-
-
-def with_run_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """typer reads a command's flags from its signature, so this writes them there."""
+def with_flags(kind: type[JobFlags]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """A decorator that gives a command those flags. typer reads them from the command's signature."""
     flags: dict[str, tuple[Any, Any]] = {}
-    for field in fields(RunFlags):
+    for field in fields(kind):
         if field.name == "axes":
-            flags |= {
-                _parameter(axis): (Annotated[Texts, option(f"Axis: {axis.help}", axis.metavar)], None)
-                for axis in AXES
-            }
+            for axis in AXES:
+                flags[_parameter(axis)] = Annotated[Texts, option(f"Axis: {axis.help}", axis.metavar)], None
         else:
             flags[field.name] = field.type, field.default
     parameters = [
         inspect.Parameter(flag, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
         for flag, (annotation, default) in flags.items()
     ]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return command
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return decorate
+
+
+def _parameter(axis: Axis) -> str:
+    return axis.flag.replace("-", "_")

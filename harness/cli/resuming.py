@@ -1,19 +1,22 @@
 """`--resume`: finding the earlier run, and making sure that this one continues it."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from harness.cli.output import REPORT, RESULTS, writing
 from harness.errors import InputError
 from harness.plan.request import Flags, Request, parse_request
+from harness.plan.workload_source import CharacterChoice
 from harness.run.preparation import Preparation
 from reports.results import result_file
-from reports.results.schema import TIMING, Results
+from reports.results.params import STANDARD_SCENE
+from reports.results.schema import DRAWING, TIMING, Results
 from skin_kernels.registry import FILE_PREFIXES
 
 
 def earlier_run(folder: Path, resume: bool) -> Results | None:
-    """With no `resume`, an earlier run is refused."""
+    """The run that the folder holds, if any. With no `resume`, one is refused."""
     with writing(folder):
         existing = [folder / name for name in (RESULTS, REPORT) if (folder / name).exists()]
     if not existing:
@@ -25,7 +28,7 @@ def earlier_run(folder: Path, resume: bool) -> Results | None:
     earlier = result_file.load(folder / RESULTS)
     if earlier.skinbench.runner != "skinbench":
         raise InputError("cannot resume: `skinbench run` did not begin this file")
-    if earlier.skinbench.timing != TIMING:
+    if (earlier.skinbench.timing, earlier.skinbench.drawing) != (TIMING, DRAWING):
         raise InputError(
             "cannot resume: another version of skinbench began this run, and its timing differs; start a new one"
         )
@@ -41,6 +44,8 @@ def resumed_request(earlier: Results, flags: Flags) -> Request:
         raise InputError(
             "cannot resume without --kernels: a result file does not hold the paths of your files"
         )
+    if "scene" not in given and from_file.get("scene", STANDARD_SCENE) != STANDARD_SCENE:
+        raise InputError("cannot resume without --scene: a result file does not hold the paths of your files")
     try:
         request = parse_request(from_file | given)
     except ValueError as error:
@@ -52,19 +57,28 @@ def resumed_request(earlier: Results, flags: Flags) -> Request:
     return request
 
 
-def resumed_clip(earlier: Results, clip: str | None) -> str | None:
-    recorded = earlier.skinbench.request.get("clip")
-    return str(recorded) if clip is None and recorded is not None else clip
+def resumed_character(earlier: Results, character: CharacterChoice) -> CharacterChoice:
+    clip = earlier.skinbench.request.get("clip")
+    return replace(character, clip=str(clip)) if character.clip is None and clip is not None else character
 
 
 def check_continues(earlier: Results, prepared: Preparation) -> None:
-    run, workloads = earlier.skinbench, prepared.workloads
-    if run.request.get("character") != workloads.rig.identity or workloads.rig.identity not in run.characters:
+    run, request = earlier.skinbench, prepared.recorded_request()
+    if run.request.get("character") != request["character"]:
+        if prepared.request.scene:
+            raise InputError("cannot resume: the scene or one of its models has changed since the run began")
         raise InputError(
-            "cannot resume: the run began with another character; give the same --model and --clips"
+            "cannot resume: the run began with another character; "
+            "give the same --model, --clips, --meshes and --attachments"
         )
-    if run.request.get("clip") != workloads.clip_index:
+    if run.request.get("clip") != request.get("clip"):
         raise InputError(_another("clip"))
+    for spec in prepared.kernels.specs:
+        facts = run.kernels.get(spec.name)
+        if facts and spec.name not in prepared.kernels.problems and facts.file_hash != (spec.file_hash or ""):
+            raise InputError(
+                f"cannot resume: the file of {spec.name} has changed since the run began; start a new one"
+            )
     if run.machine != prepared.inventory.machine:
         raise InputError(
             "cannot resume: the run began on another machine, GPU or set of libraries; "

@@ -1,7 +1,6 @@
 """`skinbench run`."""
 
 import os
-import signal
 import sys
 from collections import Counter
 from contextlib import ExitStack, closing, suppress
@@ -11,23 +10,23 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from harness.cli import resuming
-from harness.cli.comparing import baseline_gate
+from harness.cli.comparing import baseline_gate, check_gate_flags
 from harness.cli.flags import RunFlags
 from harness.cli.output import RESULTS, ResultSaver, claimed, new_folder, publish, resume_advice
 from harness.errors import ExitStatus, InputError
 from harness.interrupts import uninterrupted
 from harness.machine.adapters import GpuChoice
-from harness.plan.costs import expected_seconds
 from harness.plan.plans import idle_flags
 from harness.plan.request import misreadings, parse_request
-from harness.run.preparation import Preparation, load_workloads, prepare
+from harness.plan.values import check_budget
+from harness.run.preparation import Preparation, prepare
 from harness.run.result_builder import ResultBuilder, new_results
 from harness.run.runner import Runner
+from reports.results.params import MIXED
 from reports.results.schema import Results, Run
 from reports.wording.text import new_console, printable
 from reports.wording.units import counted
 
-_MOST_BUDGET_MS = 1_000_000
 _LONG_WAIT_SECONDS = 100
 _MOST_CAUSES = 5
 _MOST_LOCKED_SAVES = 10  # In a row. Then it is no passing lock, and measuring on would be for nothing.
@@ -35,10 +34,8 @@ _MOST_LOCKED_SAVES = 10  # In a row. Then it is no passing lock, and measuring o
 
 def run_benchmarks(flags: RunFlags) -> ExitStatus:
     console = new_console()
-    if flags.budget_ms is not None and not 0 < flags.budget_ms <= _MOST_BUDGET_MS:
-        raise InputError(
-            f"--budget-ms must be above 0 and at most {_MOST_BUDGET_MS:,}, not {flags.budget_ms:g}"
-        )
+    check_budget(flags.budget_ms)
+    check_gate_flags(flags.allow_inconclusive, flags.fail_inconclusive)
     if flags.resume and flags.out is None:
         raise InputError("--resume needs --out, the folder of the run to complete")
     _print_notes(misreadings(flags.of_request()), console)
@@ -65,18 +62,20 @@ def run_benchmarks(flags: RunFlags) -> ExitStatus:
         )
         if not results.skinbench.complete:
             console.print(_forecast(prepared))
-        return _run(prepared, results, folder, console)
+        return _run(prepared, results, folder, flags, console)
 
 
 def _prepare(flags: RunFlags, earlier: Results | None) -> Preparation:
-    choice = GpuChoice(flags.gpu, flags.backend)
+    character, gpu = flags.character(), GpuChoice(flags.gpu, flags.backend)
     if earlier is None:
-        request = parse_request(flags.of_request())
-        return prepare(request, load_workloads(flags.model, flags.clip, flags.clips or ()), choice)
-    request = resuming.resumed_request(earlier, flags.of_request())
-    workloads = load_workloads(flags.model, resuming.resumed_clip(earlier, flags.clip), flags.clips or ())
-    prepared = prepare(request, workloads, choice)
-    resuming.check_continues(earlier, prepared)
+        prepared = prepare(parse_request(flags.of_request()), character, gpu)
+    else:
+        request = resuming.resumed_request(earlier, flags.of_request())
+        prepared = prepare(request, resuming.resumed_character(earlier, character), gpu)
+        resuming.check_continues(earlier, prepared)
+    in_file = prepared.plan.scene and prepared.plan.scene.budget_ms
+    if in_file and flags.budget_ms not in (None, in_file):
+        raise InputError(f"--budget-ms cannot go with this --scene, whose budget_ms is {in_file:g}")
     return prepared
 
 
@@ -86,26 +85,25 @@ def _print_notes(notes: list[str], console: Console) -> None:
 
 
 def _forecast(prepared: Preparation) -> str:
-    plan = prepared.plan
-    seconds = expected_seconds(plan, prepared.workloads, prepared.inventory.in_use, prepared.request.timeout)
+    cases = [case for case in prepared.plan.cases if case.params.kernel != MIXED]
+    seconds = prepared.costs.least_seconds(
+        filter(prepared.can_run, cases), prepared.inventory.starting_seconds
+    )
     wait = (
         f"{seconds / 60:.0f} minutes"
         if seconds > _LONG_WAIT_SECONDS
         else f"{max(10, round(seconds, -1)):.0f} seconds"
     )
-    processes = sorted(
-        {plan.sampling.processes_for(case) for case in plan.cases} or {plan.sampling.processes}
-    )
-    each = f"{processes[0]} to {processes[-1]}" if len(processes) > 1 else processes[0]
-    return f"{counted(len(plan.cases), 'case')}, each in {each} processes. Expect about {wait} in all."
+    return f"{counted(len(cases), 'case')}. Expect {wait} or more."
 
 
-def _run(prepared: Preparation, results: Results, folder: Path, console: Console) -> ExitStatus:
+def _run(
+    prepared: Preparation, results: Results, folder: Path, flags: RunFlags, console: Console
+) -> ExitStatus:
     run = results.skinbench
     runner = Runner(prepared, ResultBuilder(results), folder)
     saver = ResultSaver(results, folder)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt):  # What is finished is saved first.
         _measure(runner, saver)
     with uninterrupted():
         run.complete = runner.races_left() == 0
@@ -116,12 +114,15 @@ def _run(prepared: Preparation, results: Results, folder: Path, console: Console
                 file=sys.stderr,
             )
             return ExitStatus.INTERRUPTED
-        publish(results, folder, console)
+        publish(results, folder, console, flags.verbose)
         if not results.benchmarks:
             console.print(_why_nothing_was_timed(run), soft_wrap=True)
-        percent = prepared.request.fail_slower
-        is_slower = percent is not None and baseline_gate(results, percent, console)
-    return ExitStatus.FAILED if run.failed or is_slower else ExitStatus.FINE
+        status = ExitStatus.FINE
+        if (percent := prepared.request.fail_slower) is not None:
+            status = baseline_gate(
+                results, percent, console, flags.allow_inconclusive, flags.fail_inconclusive
+            )
+    return ExitStatus.FAILED if run.failed or not results.benchmarks else status
 
 
 def _measure(runner: Runner, saver: ResultSaver) -> None:

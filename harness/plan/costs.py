@@ -1,115 +1,114 @@
-"""Estimates of what a case will take, before it takes it. They decide what runs, and are never reported as times.
+"""Forecasts of what a case will take. They decide what runs, and are never reported as times."""
 
-The rates are rough ones of a small machine.
-"""
+import timeit
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 
-from collections.abc import Mapping
+import numpy as np
+from msgspec.structs import replace as replace_params
 
 from harness.case import Case
+from harness.character.crowd import crowd_palettes
+from harness.character.reshape import thinned
+from harness.character.workload import POSES
 from harness.plan.plans import Plan
-from harness.plan.sampling_plans import Sampling
-from harness.plan.workload_source import WorkloadSource
-from skin_kernels.gpu.device import Adapter
+from skin_kernels.accuracy import vertex_errors
 from skin_kernels.job import Job
+from skin_kernels.reference import reference_outputs
 
 _PROCESS_BYTES = 250 * 2**20
 _MESH_COPIES = 4  # The parent's, the one that is sent, the worker's and the kernel's.
 _TRIANGLE_BYTES_PER_VERTEX = 16
 _POSE_COPIES = 12
 # The kernel's, the expected ones, and those that a GPU API and a frame add. Their buffers may be host memory.
-_OUTPUT_COPIES_ON_CPU = 3
-_OUTPUT_COPIES_ON_GPU = 4
-_OUTPUT_COPIES_DRAWN = 8
+_OUTPUT_COPIES_ON_CPU, _OUTPUT_COPIES_ON_GPU, _OUTPUT_COPIES_DRAWN = 3, 4, 8
 
-_FULL_CHECKS = 3  # In each process.
-_CHECK_SECONDS_PER_VERTEX = 0.25e-6
-_CHECK_SECONDS_PER_BONE = 0.1e-6
-_USUAL_INFLUENCES = 4
-_EFFORT_WITH_FEATURES = 2
-_SPOT_CHECK_SECONDS = 0.002  # After each round, with the probe.
-_POSING_SECONDS_PER_BONE = 2e-6  # For all the poses of a workload.
-_BUILDING_SECONDS_PER_VERTEX = 1.2e-6
-_SET_UP_SECONDS_ON_CPU = 0.04
-_SET_UP_SECONDS_ON_GPU = 0.2
-_WARM_UP_SECONDS = 0.003
-_GPU_WARM_UP_SECONDS = 0.04
-_SOFTWARE_SECONDS_PER_VERTEX = 1e-7
-_GPU_SECONDS_PER_VERTEX = 1e-9
-_STARTING_SECONDS = 0.6  # For each kernel's worker.
-_OTHER_SECONDS = 4.0  # Side measurements and the report.
+_FULL_CHECKS = 3  # The most in one process.
 _OTHER_STEPS = 14  # In each process beside the rounds: set-up, verification, latency and stages.
+_SAMPLE_SIZE, _SAMPLE_WORK, _MOST_SAMPLE_INSTANCES = 1_000, 8_000, 256
 
 
-def memory_bytes(case: Case, job: Job) -> int:
-    """The peak of the case's worker, and of its workload in the parent."""
+@dataclass(frozen=True)
+class _Rates:
+    check_seconds_per_vertex: float
+    posing_seconds_per_instance: float
+
+
+class Costs:
+    """Forecasts for one plan, from checking and posing a small sample of each kind of workload here."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._rates: dict[tuple[object, ...], _Rates] = {}
+
+    def memory_bytes(self, case: Case) -> int:
+        """The peak of the case's worker, and of its workloads in the parent."""
+        return _PROCESS_BYTES + sum(map(_member_bytes, case.members, self._plan.jobs_of(case)))
+
+    def proving_seconds(self, case: Case, checks: int = _FULL_CHECKS) -> float:
+        """What one process spends on posing the case and on checking every vertex."""
+        seconds = 0.0
+        for member in case.members:
+            rates, params = self._rates_of(member), member.params
+            each = (
+                checks * rates.check_seconds_per_vertex * params.vertices + rates.posing_seconds_per_instance
+            )
+            seconds += params.instances * each
+        return seconds
+
+    def longest_step(self, case: Case, timeout: float) -> float:
+        """The longest step with which the case keeps to both the timeout and its suite's time."""
+        sampling = self._plan.sampling
+        left = timeout / sampling.processes_for(case) - sampling.rounds * sampling.round_seconds
+        return min(left / (sampling.rounds + _OTHER_STEPS), sampling.longest_step(case))
+
+    def least_seconds(self, cases: Iterable[Case], starting_seconds: float) -> float:
+        """For these cases with the fastest of kernels. `starting_seconds` is what a worker takes to start."""
+        sampling = self._plan.sampling
+        total, workers = 0.0, set()
+        for case in cases:
+            processes = sampling.processes_for(case)
+            checking = self.proving_seconds(case) + (processes - 1) * self.proving_seconds(case, checks=1)
+            total += checking + processes * sampling.rounds * sampling.round_seconds
+            workers |= {(case.worker_key, process) for process in range(processes)}
+        return total + starting_seconds * len(workers)
+
+    def _rates_of(self, member: Case) -> _Rates:
+        params = member.params
+        key = params.character, params.clip, params.features, params.influences, params.bones
+        if key not in self._rates:
+            self._rates[key] = self._measured_rates(member)
+        return self._rates[key]
+
+    def _measured_rates(self, member: Case) -> _Rates:
+        source = self._plan.source_of(member)
+        vertices = source.true_vertices(_SAMPLE_SIZE)
+        instances = min(_SAMPLE_WORK // min(vertices, _SAMPLE_SIZE), _MOST_SAMPLE_INSTANCES)
+        params = replace_params(member.params, scenario="skin", vertices=vertices, instances=instances)
+        workload = source.workload(Case(params, member.spec, _SAMPLE_SIZE))
+        mesh, pose = thinned(workload.mesh, _SAMPLE_SIZE), workload.poses[0]
+        job = replace(workload.job, vertices=mesh.vertices)
+        outputs = reference_outputs(job, mesh, pose, np.float32)
+        checking = _seconds_of(lambda: vertex_errors(job, mesh, pose, outputs))
+        posing = _seconds_of(lambda: crowd_palettes(source.rig, source.clip, _MOST_SAMPLE_INSTANCES, 0))
+        each_instance = POSES * posing / _MOST_SAMPLE_INSTANCES * job.bones / source.rig.skeleton.bones
+        return _Rates(checking / (instances * mesh.vertices), each_instance)
+
+
+def _seconds_of(work: Callable[[], object]) -> float:
+    """The better of two tries, since a busy moment must not skip a case."""
+    return min(timeit.repeat(work, number=1, repeat=2))
+
+
+def _member_bytes(member: Case, job: Job) -> int:
     mesh = job.input_bytes_per_vertex
-    if case.is_draw:
+    if member.is_draw:
         mesh += _TRIANGLE_BYTES_PER_VERTEX
         outputs = _OUTPUT_COPIES_DRAWN
     else:
-        outputs = _OUTPUT_COPIES_ON_GPU if case.api else _OUTPUT_COPIES_ON_CPU
-    each_vertex = _MESH_COPIES * mesh + (case.spec.bytes_per_vertex if case.spec else 0)
+        outputs = _OUTPUT_COPIES_ON_GPU if member.api else _OUTPUT_COPIES_ON_CPU
+    each_vertex = _MESH_COPIES * mesh + (member.spec.bytes_per_vertex if member.spec else 0)
     each_instance = (
         outputs * job.vertices * job.stored_bytes_per_vertex + _POSE_COPIES * job.pose_bytes_per_instance
     )
-    return _PROCESS_BYTES + job.vertices * each_vertex + job.instances * each_instance
-
-
-def verifying_seconds(job: Job) -> float:
-    """In one process. The reference's work grows with the influences, the outputs and the features."""
-    effort = max(1, job.influences / _USUAL_INFLUENCES) * (_EFFORT_WITH_FEATURES if job.features else 1)
-    each_instance = effort * _CHECK_SECONDS_PER_VERTEX * job.vertices + _CHECK_SECONDS_PER_BONE * job.bones
-    return _FULL_CHECKS * job.instances * each_instance
-
-
-def posing_seconds(job: Job) -> float:
-    return _POSING_SECONDS_PER_BONE * job.bones * job.instances
-
-
-def fixed_seconds(case: Case, job: Job, sampling: Sampling) -> float:
-    """What a process spends on a case however short its step."""
-    setting_up = _SET_UP_SECONDS_ON_GPU if case.api else _SET_UP_SECONDS_ON_CPU
-    return (
-        setting_up + verifying_seconds(job) + sampling.rounds * (sampling.round_seconds + _SPOT_CHECK_SECONDS)
-    )
-
-
-def longest_step(case: Case, job: Job, sampling: Sampling, timeout: float) -> float:
-    """The longest step with which the case keeps to both the timeout and its suite's time."""
-    each_process = timeout / sampling.processes_for(case)
-    left = each_process - posing_seconds(job) - fixed_seconds(case, job, sampling)
-    return min(left / (sampling.rounds + _OTHER_STEPS), sampling.longest_step(case))
-
-
-def expected_seconds(
-    plan: Plan, workloads: WorkloadSource, adapters: Mapping[str, Adapter], timeout: float
-) -> float:
-    """For the whole run, so that the user knows whether to wait."""
-    sampling = plan.sampling
-    workers: dict[str, int] = {}
-    total = _OTHER_SECONDS
-    for group in plan.races:
-        job = workloads.job_of(group[0])
-        most_processes = 0
-        for case in group:
-            adapter = adapters.get(case.api or "")
-            step = _step_seconds(case, adapter)
-            if (case.api and not adapter) or step > longest_step(case, job, sampling, timeout):
-                continue
-            processes = sampling.processes_for(case)
-            warm_up = _GPU_WARM_UP_SECONDS if adapter and not adapter.is_software else _WARM_UP_SECONDS
-            steps = sampling.rounds * (warm_up + step) + _OTHER_STEPS * step
-            total += processes * (fixed_seconds(case, job, sampling) + steps)
-            most_processes = max(most_processes, processes)
-            workers[case.params.kernel] = max(workers.get(case.params.kernel, 0), processes)
-        total += most_processes * (_BUILDING_SECONDS_PER_VERTEX * job.vertices + posing_seconds(job))
-    return total + _STARTING_SECONDS * sum(workers.values())
-
-
-def _step_seconds(case: Case, adapter: Adapter | None) -> float:
-    on_gpu = _SOFTWARE_SECONDS_PER_VERTEX if adapter and adapter.is_software else _GPU_SECONDS_PER_VERTEX
-    seconds = case.work * on_gpu if case.is_draw else 0.0
-    if case.spec:
-        rate = on_gpu if case.spec.api else case.spec.seconds_per_vertex
-        seconds += rate * case.params.vertices * case.params.instances
-    return seconds
+    return member.params.distinct * job.vertices * each_vertex + job.instances * each_instance

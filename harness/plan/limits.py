@@ -6,60 +6,59 @@ from functools import cached_property
 
 from harness.case import Case
 from harness.character.workload import Workload
-from harness.plan import costs
-from harness.plan.sampling_plans import Sampling
+from harness.plan.costs import Costs
+from harness.plan.plans import Plan
 from harness.plan.workload_source import WorkloadSource
 from reports.results.params import Params
+from reports.results.schema import Cause
 from reports.wording.units import duration, size_in_bytes
 from skin_kernels import KernelUnavailable
 
-TOO_SLOW = "too slow for the time budget"
+_TOO_SLOW = "too slow for the time budget"
 _SURE_SECONDS = 0.002  # A shorter step may be mostly overhead, and says little of a larger case.
 _SMALL_WORK = 50_000  # Even an interpreter does this much in under a second.
 _SMALLEST_PILOT = 1_000
 _LARGEST_PILOT = 2_000_000
 _PILOT_GROWTH = 10
 
-RunPilot = Callable[[Case, Workload], float]  # Sets a case up, and gives the time of a step.
+RunPilot = Callable[[Case, list[Workload]], float]  # Sets a case up, and gives the time of a step.
 
 
-class StepTooSlow(KernelUnavailable):
-    def __init__(self, reason: str, step_seconds: float) -> None:
+class Skip(KernelUnavailable):
+    """The harness gives a case no time, for a cause that is no fault of its kernel's."""
+
+    def __init__(self, cause: Cause, reason: str, step_seconds: float | None = None) -> None:
         super().__init__(reason)
-        self.step_seconds = step_seconds
+        self.cause = cause
+        self.step_seconds = step_seconds  # Of a case that is too slow, so that a gate can tell how slow.
+
+
+def check_memory(needed: int, available: int) -> None:
+    if needed > available:
+        raise Skip(
+            Cause.TOO_LARGE,
+            f"too large for the memory: it needs about {size_in_bytes(needed)}, and "
+            f"{size_in_bytes(available)} is available; ask for fewer vertices or instances",
+        )
 
 
 class Limits:
-    """Each check raises `KernelUnavailable`, with the estimate and the remedy."""
+    """The limits on a case's time. Each check raises `Skip`, with the estimate and the remedy."""
 
-    def __init__(
-        self, workloads: WorkloadSource, sampling: Sampling, timeout: float, run_pilot: RunPilot
-    ) -> None:
-        self._workloads = workloads
-        self._sampling = sampling
+    def __init__(self, plan: Plan, costs: Costs, timeout: float, run_pilot: RunPilot) -> None:
+        self._sampling = plan.sampling
+        self._costs = costs
         self._timeout = timeout
         self._run_pilot = run_pilot
         self._steps_by_work: dict[tuple[str, str, str], dict[int, float]] = defaultdict(dict)
 
-    def check_memory(self, case: Case, available: int) -> int:
-        """The bytes that it needs."""
-        needed = costs.memory_bytes(case, self._workloads.job_of(case))
-        if needed > available:
-            raise KernelUnavailable(
-                f"too large for the memory: it needs about {size_in_bytes(needed)}, and "
-                f"{size_in_bytes(available)} is available; ask for fewer vertices or instances"
-            )
-        return needed
-
     def check_forecast(self, case: Case) -> None:
-        limit = self._longest_step(case)
+        limit = self._costs.longest_step(case, self._timeout)
         if limit <= 0:
-            job = self._workloads.job_of(case)
-            each_process = costs.posing_seconds(job) + costs.fixed_seconds(case, job, self._sampling)
-            needed = duration(each_process * self._sampling.processes_for(case))
-            raise KernelUnavailable(
-                f"{TOO_SLOW}: posing, setting up and verifying would take about {needed}, and overrun "
-                f"--timeout {self._timeout:g}; raise --timeout"
+            raise self._overrun("its rounds alone would")
+        if (proving := self._costs.proving_seconds(case)) > self._timeout:
+            raise self._overrun(
+                f"posing and verifying would take about {duration(proving)} in a process, and"
             )
         self._check(case, self._predicted_step(case, limit), "would take about")
 
@@ -68,18 +67,19 @@ class Limits:
         self._check(case, seconds, "took")
 
     def _check(self, case: Case, step: float, verb: str) -> None:
-        limit = self._longest_step(case)
+        limit = self._costs.longest_step(case, self._timeout)
         if step > limit:
             is_suites_limit = limit == self._sampling.longest_step(case)
             remedy = (
                 "ask for it with --vertices or another axis flag" if is_suites_limit else "raise --timeout"
             )
-            raise StepTooSlow(
-                f"{TOO_SLOW}: a step {verb} {duration(step)}, past {duration(limit)}; {remedy}", step
-            )
+            reason = f"{_TOO_SLOW}: a step {verb} {duration(step)}, past {duration(limit)}; {remedy}"
+            raise Skip(Cause.TOO_SLOW, reason, step)
 
-    def _longest_step(self, case: Case) -> float:
-        return costs.longest_step(case, self._workloads.job_of(case), self._sampling, self._timeout)
+    def _overrun(self, what: str) -> Skip:
+        return Skip(
+            Cause.TOO_SLOW, f"{_TOO_SLOW}: {what} overrun --timeout {self._timeout:g}; raise --timeout"
+        )
 
     def _steps_like(self, case: Case) -> dict[int, float]:
         return self._steps_by_work[case.params.kernel, case.params.scenario, case.params.api]
@@ -94,7 +94,7 @@ class Limits:
                 if predicted <= limit or max(smaller.values()) >= _SURE_SECONDS:
                     return predicted
             size = max(_PILOT_GROWTH * max(smaller, default=0), _SMALLEST_PILOT)
-            if case.work <= _SMALL_WORK or size >= min(case.work, _LARGEST_PILOT):
+            if case.groups or case.work <= _SMALL_WORK or size >= min(case.work, _LARGEST_PILOT):
                 return 0.0
             try:
                 steps[size] = self._pilot_step(case, size)
@@ -114,6 +114,7 @@ class Limits:
             passes=1,
             character="pilot",
             api=case.params.api,
+            isa=case.params.isa,
         )
         pilot = Case(params, case.spec, size)
-        return self._run_pilot(pilot, self._built_in.workload(pilot))
+        return self._run_pilot(pilot, [self._built_in.workload(pilot)])

@@ -2,109 +2,168 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from harness.case import Case
+from harness.character.workload import Workload
 from harness.draw.apis import apis
 from harness.errors import InputError
-from harness.plan.expansion import applies, cases_of, why_not_applicable
+from harness.plan.expansion import applies, case_at, points_of, values_taken, why_not_applicable
 from harness.plan.request import Request
 from harness.plan.sampling_plans import Sampling, sampling_for
-from harness.plan.suites import Sweep, sweeps_of, why_not_in_software, why_not_in_sweep
+from harness.plan.scenes import LoadedScene
+from harness.plan.suites import Sweep, has_standard_scene, sweeps_of, why_left_out
 from harness.plan.workload_source import WorkloadSource
 from reports.results.axis import AppliesTo
-from reports.results.params import AXES, DEFAULT_API, FLOOR, Params
+from reports.results.params import AXES, DEFAULT_API, FLOOR, MIXED, STANDARD_SCENE, Params
 from reports.results.schema import Unmeasured
 from skin_kernels.gpu.device import Adapter
+from skin_kernels.job import Job
 from skin_kernels.spec import KernelSpec
 
-MAX_CASES = 5_000
+MAX_CASES = 5_000  # A scene's groups do not count: its file has limits of its own.
 _MOST_POINTS = 8 * MAX_CASES  # Many points of a product give one case, where axes do not apply.
 _TOO_MANY = f"these axes multiply to more than {MAX_CASES:,} cases; give fewer values"
 _WHOM = {
     AppliesTo.DRAWS: "--scenarios draw",
     AppliesTo.CPU_KERNELS_DRAWS: "CPU kernels with --scenarios draw",
-    AppliesTo.KERNELS_WITH_THE_OPTION: "kernels with that option",
+    AppliesTo.COMPILED_KERNELS: "numba, simd and simd-threads",
+    AppliesTo.KERNELS_WITH_THE_OPTION: "kernels that take those values",
 }
 
 
 @dataclass(frozen=True)
 class Plan:
-    cases: list[Case]  # With the floors.
+    cases: list[Case]  # With the floors. A mix has no groups until they have been measured.
     not_applicable: list[Unmeasured]
     left_out: list[Unmeasured]
     sampling: Sampling
-
-    @property
-    def crowds(self) -> set[int]:
-        return {case.params.instances for case in self.cases}
+    source: WorkloadSource  # Of the cases that are in no scene.
+    scene: LoadedScene | None
 
     @cached_property
     def races(self) -> list[list[Case]]:
         ordered = sorted(self.cases, key=lambda case: case.race_key)
-        return [list(group) for _, group in itertools.groupby(ordered, lambda case: case.race_key)]
+        return [list(race) for _, race in itertools.groupby(ordered, lambda case: case.race_key)]
+
+    def source_of(self, member: Case) -> WorkloadSource:
+        return _source_of(member, self.source, self.scene)
+
+    def jobs_of(self, case: Case) -> list[Job]:
+        return [self.source_of(member).job_of(member) for member in case.members]
+
+    def workloads_of(self, case: Case) -> list[Workload]:
+        return [self.source_of(member).workload(member) for member in case.members]
 
 
-def check_request(request: Request, workloads: WorkloadSource) -> None:
-    """All that can be refused before the machine has been looked at."""
-    if any(axis.applies_to is AppliesTo.BUILT_IN_CHARACTER and axis.key in request.axes for axis in AXES):
-        workloads.check_reshaping()
+def check_request(request: Request, source: WorkloadSource) -> None:
+    """Refuse all that can be refused before the machine has been looked at."""
     if len(request.raced_kernels) * math.prod(map(len, request.axes.values())) > _MOST_POINTS:
         raise InputError(_TOO_MANY)
-    for size in request.axes.get("vertices", ()):
-        workloads.true_vertices(int(size))
+    source.check_axes(request.axes)
 
 
 def make_plan(
     request: Request,
-    workloads: WorkloadSource,
+    source: WorkloadSource,
     kernels: Sequence[KernelSpec],
     adapters: Mapping[str, Adapter],
+    scene: LoadedScene | None = None,
 ) -> Plan:
-    """`adapters` has the one in use for each API that works here."""
-    sweeps = sweeps_of(request.suite, workloads) if request.suite else [Sweep(request.axes)]
+    """`adapters` has the one in use for each API that works here. `scene` is the request's."""
+    if has_standard_scene(request, source):
+        scene = LoadedScene(STANDARD_SCENE)
+    has_gpu = any(not adapter.is_software for adapter in adapters.values())
     usual_apis = {"api": _usual_apis(kernels, adapters)}
     cases: dict[Params, Case] = {}
-    left_out: dict[Params, str] = {}
-    not_applicable: dict[Params, str] = {}
-    for sweep, spec in itertools.product(sweeps, kernels):
-        for case in cases_of(spec, {**usual_apis, **sweep.axes}, workloads):
-            adapter = adapters.get(case.api or "")
-            reason = why_not_in_sweep(sweep, spec)
-            if request.suite and adapter and adapter.is_software:
-                reason = why_not_in_software(request.suite, case, workloads) or reason
-            if impossible := why_not_applicable(case, workloads):
+    left_out: dict[Params, Unmeasured] = {}
+    not_applicable: dict[Params, Unmeasured] = {}
+    for sweep, spec in itertools.product(sweeps_of(request, source, has_gpu), kernels):
+        for case in _cases_of(sweep, spec, usual_apis, source, scene):
+            if impossible := _first_not_applicable(case, source, scene):
                 not_applicable[case.params] = impossible
-            elif reason:
-                left_out[case.params] = reason
+            elif needless := why_left_out(case, sweep, request.suite, source, adapters.get(case.api or "")):
+                left_out[case.params] = needless
             else:
                 cases[case.params] = case
-    if len(cases) + len(not_applicable) > MAX_CASES:
+    if sum(not params.group for params in (*cases, *not_applicable)) > MAX_CASES:
         raise InputError(_TOO_MANY)
-    floors = {case.params.race(FLOOR): case.size for case in cases.values() if case.is_draw}
-    has_gpu = any(not adapter.is_software for adapter in adapters.values())
+    floors = {floor.params: floor for floor in (_floor_of(case) for case in cases.values() if case.is_draw)}
     return Plan(
-        cases=[*cases.values(), *(Case(params, None, size) for params, size in floors.items())],
-        not_applicable=[Unmeasured(params, reason) for params, reason in not_applicable.items()],
-        left_out=[Unmeasured(params, reason) for params, reason in left_out.items() if params not in cases],
+        cases=[
+            *cases.values(),
+            *floors.values(),
+            *([] if request.is_gate else _mixes(cases, not_applicable)),
+        ],
+        not_applicable=list(not_applicable.values()),
+        left_out=[case for params, case in left_out.items() if params not in cases],
         sampling=sampling_for(request, cases.values(), has_gpu),
+        source=source,
+        scene=scene,
     )
 
 
 def idle_flags(request: Request, kernels: Sequence[KernelSpec]) -> list[str]:
     """A note for each axis flag that means nothing to any case."""
-    races = list(itertools.product(kernels, map(str, request.axes.get("scenario", ["skin"]))))
     return [
         f"--{axis.flag} changes nothing here, since it is for {_WHOM[axis.applies_to]}."
         for axis in AXES
-        if axis.key in request.axes and not any(applies(axis, spec, scenario) for spec, scenario in races)
+        if axis.key in request.axes
+        and not any(
+            applies(axis, spec, str(scenario)) and values_taken(spec, axis.key, request.axes[axis.key])
+            for spec, scenario in itertools.product(kernels, request.scenarios)
+        )
+    ]
+
+
+def _cases_of(
+    sweep: Sweep,
+    spec: KernelSpec,
+    usual: Mapping[str, Sequence[str]],
+    source: WorkloadSource,
+    scene: LoadedScene | None,
+) -> Iterator[Case]:
+    axes = {**usual, **sweep.axes}
+    if scene and sweep.is_of_scene:
+        for frame in scene.frames_of(spec, axes):
+            yield from (*frame.groups, frame)
+    else:
+        yield from (case_at(point, spec, source) for point in points_of(spec, axes))
+
+
+def _source_of(member: Case, source: WorkloadSource, scene: LoadedScene | None) -> WorkloadSource:
+    return scene.sources[member.params.group] if scene and member.params.group else source
+
+
+def _first_not_applicable(case: Case, source: WorkloadSource, scene: LoadedScene | None) -> Unmeasured | None:
+    """A kernel has a whole frame only if it can do every group."""
+    for member in case.members:
+        if found := why_not_applicable(member, _source_of(member, source, scene)):
+            where = f", for the group {member.params.group}" if case.groups else ""
+            return Unmeasured(case.params, found.reason + where, cause=found.cause)
+    return None
+
+
+def _floor_of(case: Case) -> Case:
+    return Case(case.params.race(FLOOR), None, case.size, tuple(map(_floor_of, case.groups)))
+
+
+def _mixes(cases: Iterable[Params], not_applicable: Iterable[Params]) -> list[Case]:
+    """One for each whole frame that several kernels or variants share, even if none of them can do all of it."""
+    frames = Counter(params.race(MIXED) for params in (*cases, *not_applicable) if params.is_whole_frame)
+    measured = {(params.scenario, params.api, params.cache) for params in cases if params.group}
+    return [
+        Case(params, None, params.vertices)
+        for params, count in frames.items()
+        if count > 1 and (params.scenario, params.api, params.cache) in measured
     ]
 
 
 def _usual_apis(kernels: Sequence[KernelSpec], adapters: Mapping[str, Adapter]) -> list[str]:
-    """Those that CPU kernels draw through unasked, so that every GPU kernel has them to race with."""
+    """The APIs that CPU kernels draw through unasked, so that every GPU kernel has them to race with."""
     working = [api for api in apis() if api in adapters]
     raced = [api for api in working if any(spec.api == api for spec in kernels)]
     return raced or working[:1] or [DEFAULT_API]

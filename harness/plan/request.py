@@ -1,12 +1,14 @@
 """What the user asked a run to measure."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from harness.case import ScenarioKind
 from harness.errors import InputError
+from harness.plan.scene_file import GROUP_AXES, scene_name
 from harness.plan.values import check_choice, check_percent, misreading, parse_values, split_list
 from reports.results.axis import Value
 from reports.results.params import AXES
@@ -26,8 +28,9 @@ class Suite(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    # None stands for the product of the axes, each at its default if absent.
+    # None stands for the scene, or for the product of the axes, each at its default if absent.
     suite: Suite | None = Suite.QUICK
+    scene: str | None = None  # A file, or the standard scene's name.
     kernels: tuple[str, ...] = ()  # As `create` takes them. With none, all.
     axes: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)  # By the axis's key.
     timeout: float = DEFAULT_TIMEOUT
@@ -39,6 +42,16 @@ class Request:
         return self.kernels or tuple(kernel_names())
 
     @property
+    def recorded_names(self) -> dict[str, str]:
+        """Each raced kernel's name in results, by its name as typed."""
+        return _recorded_names(self.raced_kernels)
+
+    @property
+    def scenarios(self) -> tuple[Value, ...]:
+        """The scenarios of a request that is no suite."""
+        return self.axes.get("scenario", ("skin", "draw") if self.scene else ("skin",))
+
+    @property
     def is_gate(self) -> bool:
         return self.fail_slower is not None
 
@@ -46,7 +59,8 @@ class Request:
         """The flags that are not at their defaults, for the result file, which holds no path."""
         flags = {
             "suite": self.suite.value if self.suite and (self.suite is Suite.FULL or self.is_gate) else None,
-            "kernels": [recorded_name(kernel) for kernel in self.kernels] or None,
+            "scene": self.scene and scene_name(self.scene),
+            "kernels": list(self.recorded_names.values()) if self.kernels else None,
             "timeout": None if self.timeout == DEFAULT_TIMEOUT else self.timeout,
             "baseline": self.baseline,
             "fail_slower": self.fail_slower,
@@ -59,14 +73,17 @@ def parse_request(flags: Flags) -> Request:
     given = {flag: str(value) for flag, value in flags.items() if value is not None}
     axes = {axis.key: parse_values(axis, given[axis.flag]) for axis in AXES if axis.flag in given}
     kernels = _kernels(given["kernels"]) if "kernels" in given else ()
-    raced = [recorded_name(kernel) for kernel in kernels or kernel_names()]
+    raced = _recorded_names(kernels or kernel_names())
     baseline = _baseline(given["baseline"], raced) if "baseline" in given else None
     fail_slower = _fail_slower(float(given["fail_slower"]), baseline) if "fail_slower" in given else None
     suite = Suite(check_choice("suite", given.get("suite", Suite.QUICK), list(Suite)))
     # A gate is for every commit, so it times one job unless it is asked for more.
     is_one_job = fail_slower is not None and "suite" not in given
+    if "scene" in given:
+        _check_beside_scene(given, axes)
     return Request(
-        suite=None if axes or is_one_job else suite,
+        suite=None if axes or is_one_job or "scene" in given else suite,
+        scene=given.get("scene"),
         kernels=kernels,
         axes=axes,
         timeout=_timeout(float(given.get("timeout", DEFAULT_TIMEOUT))),
@@ -81,10 +98,6 @@ def misreadings(flags: Flags) -> list[str]:
     return [printable(note) for note in notes if note]
 
 
-def recorded_name(kernel: str) -> str:
-    return printable(registry.recorded_name(kernel))
-
-
 def check_kernel(kernel: str) -> None:
     try:
         registry.check_name(kernel)
@@ -92,20 +105,36 @@ def check_kernel(kernel: str) -> None:
         raise InputError(str(error)) from error
 
 
+def _recorded_names(kernels: Sequence[str]) -> dict[str, str]:
+    return dict(zip(kernels, map(printable, registry.recorded_names(kernels)), strict=True))
+
+
+def _check_beside_scene(given: Mapping[str, str], axes: Mapping[str, tuple[Value, ...]]) -> None:
+    if "suite" in given:
+        raise InputError("--suite cannot go with --scene, which takes the suite's place")
+    for key, axis in GROUP_AXES.items():
+        if axis.flag in given:
+            raise InputError(f"--{axis.flag} cannot go with --scene; give each group its {key} in the file")
+    if ScenarioKind.READBACK in axes.get("scenario", ()):
+        raise InputError("a scene is measured in skin and draw, not in readback")
+
+
 def _kernels(text: str) -> tuple[str, ...]:
     kernels = split_list("kernels", text)
     for kernel in kernels:
         check_kernel(kernel)
-    name, count = Counter(map(recorded_name, kernels)).most_common(1)[0]
+    name, count = Counter(_recorded_names(kernels).values()).most_common(1)[0]
     if count > 1:
         raise InputError(f"two files would both be recorded as {name}; rename one")
     return kernels
 
 
-def _baseline(wanted: str, raced: list[str]) -> str:
-    name = wanted if wanted in raced else recorded_name(wanted)
-    if name not in raced:
-        raise InputError(f"--baseline {wanted} is none of the kernels in the race: {', '.join(raced)}")
+def _baseline(wanted: str, raced: dict[str, str]) -> str:
+    """The recorded name of the kernel that `wanted` names, as results do or by its file."""
+    names = list(raced.values())
+    name = wanted if wanted in names else raced.get(wanted) or _recorded_names([wanted])[wanted]
+    if name not in names:
+        raise InputError(f"--baseline {wanted} is none of the kernels in the race: {', '.join(names)}")
     if len(raced) == 1:
         raise InputError(f"--baseline needs another kernel in --kernels to compare with {name}")
     return name

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from harness.case import Case
+from harness.case import Case, ScenarioKind
 from harness.plan.request import Request, Suite
 
 _LARGE_WORK = 900_000  # Vertices. Verifying so many takes most of a suite's time.
@@ -20,15 +20,18 @@ class Sampling:
     round_seconds: float
     side_processes: int = 1  # After so many of the processes, posing and bandwidth are timed too.
     gpu_processes: int | None = None  # For the cases that use a GPU API, if they get fewer.
-    large_processes: int | None = None  # Likewise for the other cases of large work.
+    proof_processes: int | None = None  # For the draws and readbacks among those, if they get fewer still.
+    large_processes: int | None = None  # For the other cases of large work, if they get fewer.
     # A suite skips longer steps to keep to its own time. A step on a GPU costs more to set up and to verify.
     longest_cpu_step: float = math.inf
     longest_gpu_step: float = math.inf
 
     def processes_for(self, case: Case) -> int:
+        if case.api and case.params.scenario != ScenarioKind.SKIN and self.proof_processes:
+            return self.proof_processes
         if case.api:
             return self.gpu_processes or self.processes
-        if case.work >= _LARGE_WORK:
+        if case.work >= _LARGE_WORK or case.params.scene:
             return self.large_processes or self.processes
         return self.processes
 
@@ -41,7 +44,8 @@ _FEW = Sampling(processes=4, rounds=10, round_seconds=0.012)
 # Between two runs only processes count as evidence, so the same 40 rounds tell more when spread over more.
 _FEWEST = replace(_FEW, processes=8, rounds=5)
 # A ratio comes from the rounds that two kernels share. The shorter they are, the less drift parts the two.
-_GATE = Sampling(processes=4, rounds=32, round_seconds=0.004, side_processes=0)
+_GATE = Sampling(processes=5, rounds=24, round_seconds=0.004, side_processes=0)
+_SCENE = Sampling(processes=3, rounds=4, round_seconds=0.008)
 _SUITES = {
     Suite.QUICK: Sampling(
         processes=3, rounds=3, round_seconds=0.008, longest_cpu_step=0.12, longest_gpu_step=0.05
@@ -63,6 +67,8 @@ def sampling_for(request: Request, cases: Collection[Case], has_gpu: bool) -> Sa
     if request.suite is None:
         if request.is_gate:
             return _GATE
+        if request.scene:
+            return _SCENE if has_gpu else replace(_SCENE, gpu_processes=_SOFTWARE_PROCESSES)
         if len(cases) <= _FEWEST_CASES and all(map(_is_short_on_cpu, cases)):
             return _FEWEST
         return _FEW if len(cases) <= _FEW_CASES else _MANY
@@ -76,6 +82,7 @@ def sampling_for(request: Request, cases: Collection[Case], has_gpu: bool) -> Sa
         sampling,
         processes=_PROCESSES_WITH_NO_GPU[request.suite],
         gpu_processes=_SOFTWARE_PROCESSES,
+        proof_processes=1 if request.suite is Suite.QUICK else None,
         large_processes=sampling.processes,
         longest_gpu_step=sampling.longest_cpu_step,
     )

@@ -9,6 +9,9 @@ from harness.errors import InputError
 from reports.results.axis import Axis, Value
 from reports.wording.units import listed
 from skin_kernels.features import joined, parse_features
+from skin_kernels.registry import BUILT_IN
+
+MOST_BUDGET_MS = 1_000_000
 
 _THOUSANDS_BY_COMMA = re.compile(r"(?<![\w.])\d{1,3}(,\d{3})+(?![\w.])")
 _THOUSANDS_BY_POINT = re.compile(r"\d{1,3}\.000")
@@ -23,22 +26,17 @@ def split_list(flag: str, text: str) -> tuple[str, ...]:
 
 def parse_values(axis: Axis, text: str) -> tuple[Value, ...]:
     """The distinct values of a flag such as `--vertices 1000,10k,1M`."""
-    return tuple(dict.fromkeys(_value(axis, item) for item in split_list(axis.flag, text)))
+    return tuple(dict.fromkeys(parse_value(axis, item) for item in split_list(axis.flag, text)))
 
 
 def misreading(axis: Axis, text: str) -> str:
-    """What the counts were taken for, if a separator in them may have been meant for thousands."""
-    if not axis.most:
-        return ""
-    if _THOUSANDS_BY_COMMA.search(text):
-        rule = "a comma separates counts"
-    elif any(_THOUSANDS_BY_POINT.fullmatch(item) for item in split_list(axis.flag, text)):
-        rule = "a point begins decimals"
-    else:
+    """What the counts were taken for, if a comma in them may have been meant for thousands."""
+    if not (axis.most and _THOUSANDS_BY_COMMA.search(text)):
         return ""
     understood = listed([str(value) for value in parse_values(axis, text)])
     return (
-        f"--{axis.flag} {text} is understood as {understood}, since {rule}. Write thousands as 2500 or 2.5k."
+        f"--{axis.flag} {text} is understood as {understood}, since a comma separates counts. "
+        "Write thousands as 2500 or 2.5k."
     )
 
 
@@ -53,26 +51,49 @@ def check_percent(fail_slower: float | None) -> None:
         raise InputError(f"--fail-slower must be a percentage of 0 or more, not {fail_slower:g}")
 
 
-def _value(axis: Axis, text: str) -> Value:
-    if axis.most:
-        return _count(axis.flag, text, axis.most)
+def check_budget(budget_ms: float | None) -> None:
+    if budget_ms is not None and not 0 < budget_ms <= MOST_BUDGET_MS:
+        raise InputError(f"--budget-ms must be above 0 and at most {MOST_BUDGET_MS:,}, not {budget_ms:g}")
+
+
+def parse_value(axis: Axis, text: str) -> Value:
     if axis.choices:
-        return check_choice(axis.flag, text, axis.choices)
-    return _OPEN_SETS[axis.key](text)
+        check_choice(axis.flag, text, axis.choices)
+    if axis.most:
+        return (_count if axis.is_whole else _amount)(axis.flag, text, axis.most)
+    return text if axis.choices else _OPEN_SETS[axis.key](text)
 
 
 def _count(flag: str, text: str, most: int) -> int:
     if re.fullmatch(r"0\d\d", text):
         raise InputError(f"--{flag}: commas separate counts, so write 10000 or 10k, not 10,000")
-    try:
-        count = float(text.lower().replace("k", "e3").replace("m", "e6"))
-    except ValueError:
-        count = math.nan
+    if _THOUSANDS_BY_POINT.fullmatch(text):
+        whole = text.partition(".")[0]
+        raise InputError(f"--{flag} {text} is ambiguous; write {whole} or {text.replace('.', '')}")
+    count = _number(text.lower().replace("k", "e3").replace("m", "e6"))
     if not count.is_integer():
         raise InputError(f"--{flag} takes whole numbers such as 1000, 10k or 1M, not {text!r}")
     if not 1 <= count <= most:
         raise InputError(f"--{flag} must be from 1 to {most:,}, not {int(count):,}")
     return int(count)
+
+
+def _amount(flag: str, text: str, most: int) -> float:
+    if not 0 < (amount := _number(text)) <= most:
+        raise InputError(f"--{flag} must be above 0 and at most {most:,}, not {text!r}")
+    return amount
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _method(text: str) -> str:
+    methods = (method for spec in BUILT_IN.values() for method in spec.options.get("method", ()))
+    return check_choice("method", text, dict.fromkeys(methods))
 
 
 def _features(text: str) -> str:
@@ -86,4 +107,4 @@ def _api(text: str) -> str:
     return check_choice("api", text, apis())
 
 
-_OPEN_SETS: dict[str, Callable[[str], str]] = {"features": _features, "api": _api}
+_OPEN_SETS: dict[str, Callable[[str], str]] = {"features": _features, "api": _api, "method": _method}

@@ -1,8 +1,9 @@
 """The character that a run measures, and the workloads made from it."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -11,17 +12,19 @@ from harness.character import humanoid, tangents_and_morphs
 from harness.character.crowd import benchmark_clip, crowd_morph_weights, crowd_palettes
 from harness.character.influences import bones_per_block
 from harness.character.packing_loss import packing_loss
-from harness.character.reshape import copies_for, repeated, shuffled, sorted_by_bones
+from harness.character.reshape import copies_for, repeated, shuffled, sorted_by_bones, with_heaviest
 from harness.character.workload import POSES, Workload
 from harness.draw.ordering import UNORDERED_NOTE, cache_ordered, can_order
 from harness.errors import InputError
+from reports.results.axis import Value
 from reports.results.schema import Character
 from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.arrays import Floats
 from skin_kernels.features import PLAIN, Feature, Features
 from skin_kernels.job import Job
-from skin_kernels.packed import rounded
+from skin_kernels.packed import rounded, with_weight_bits
 from skin_kernels.pose import Pose, dual_quaternions
+from skin_rigs import load
 from skin_rigs.rig import Rig, triangles_of
 
 _ORDERS = {"shuffled": shuffled, "by-bones": sorted_by_bones}
@@ -30,7 +33,29 @@ _TRIAL_POSES = 32  # In which the bones must have dual quaternions.
 _LOSS_VERTEX_POSES = 200_000  # The loss from packing is the worst of about this many, in up to _TRIAL_POSES.
 
 
+@dataclass(frozen=True)
+class CharacterChoice:
+    """The flags, or a group's keys, that say which character is measured. With no model, the built-in one."""
+
+    model: Path | None = None
+    clips: tuple[Path, ...] = ()
+    clip: str | None = None
+    meshes: tuple[str, ...] = ()
+    attachments: bool = False
+
+    def load(self) -> "WorkloadSource":
+        if self.model is None:
+            for name in ("clips", "meshes", "attachments"):
+                if getattr(self, name):
+                    raise InputError(f"--{name} is for your own character, so it needs --model")
+            return WorkloadSource(None, self.clip)
+        hero = load(self.model, self.clips, meshes=self.meshes or None, attachments=self.attachments)
+        return WorkloadSource(hero.rig, self.clip)
+
+
 class WorkloadSource:
+    """One character in one clip, at any size and with any features."""
+
     def __init__(self, model: Rig | None = None, clip: str | None = None) -> None:
         self.is_built_in = model is None
         self.rig = model or humanoid.build_humanoid()
@@ -49,11 +74,17 @@ class WorkloadSource:
             return humanoid.true_vertices(size)
         return self.rig.mesh.vertices * copies_for(self.rig.mesh, size)
 
-    def check_reshaping(self) -> None:
-        if not self.is_built_in:
-            raise InputError(
-                "--bones and --influences shape the built-in character, so they cannot go with --model"
-            )
+    def check_axes(self, axes: Mapping[str, Sequence[Value]]) -> None:
+        """Refuse the values that this character cannot take."""
+        if "bones" in axes and not self.is_built_in:
+            raise InputError("--bones shapes the built-in character, so it cannot go with --model")
+        for size in axes.get("vertices", ()):
+            self.true_vertices(int(size))
+
+    def recorded_influences(self, asked: int | None) -> int | None:
+        """None for the character's own count, which a model cannot exceed."""
+        own = self.rig.mesh.influences
+        return None if asked is None or asked == own or (asked > own and not self.is_built_in) else asked
 
     def why_not(self, features: Features) -> str:
         """Why this character cannot have those features, or no text."""
@@ -80,14 +111,20 @@ class WorkloadSource:
         rig = tangents_and_morphs.with_tangents_and_morphs(
             replace(rig, mesh=_stripped(rig.mesh, case)), job.features
         )
-        mesh = rig.mesh if self.is_built_in else repeated(rig.mesh, copies_for(rig.mesh, case.size))
+        mesh = rig.mesh
+        if not self.is_built_in:
+            mesh = repeated(with_heaviest(mesh, job.influences), copies_for(mesh, case.size))
         if case.is_draw and can_order():
             mesh = mesh.replace(triangles=cache_ordered(triangles_of(mesh)))
         if case.params.order in _ORDERS:
             mesh = _ORDERS[case.params.order](mesh)
+        if case.params.weight_bits:
+            mesh = with_weight_bits(mesh, case.params.weight_bits)
         if job.has(Feature.PACKED):
             mesh = rounded(mesh)
-        return Workload(job, mesh, tuple(self._pose(job, rig, step) for step in range(POSES)))
+        in_play = case.params.morphs_in_play
+        in_play = tangents_and_morphs.IN_PLAY if in_play is None else in_play
+        return Workload(job, mesh, tuple(self._pose(job, rig, step, in_play) for step in range(POSES)))
 
     def describe(self, features_in_run: Iterable[Features] = ()) -> Character:
         mesh, features = self.rig.mesh, PLAIN.union(*features_in_run)
@@ -132,8 +169,8 @@ class WorkloadSource:
             return str(error)
         return ""
 
-    def _pose(self, job: Job, rig: Rig, step: int) -> Pose:
-        weights = crowd_morph_weights(rig, self.clip, job.instances, step) if job.targets else None
+    def _pose(self, job: Job, rig: Rig, step: int, in_play: int) -> Pose:
+        weights = crowd_morph_weights(rig, self.clip, job.instances, step, in_play) if job.targets else None
         try:
             pose = Pose.of(job, self._palettes(job.bones, job.instances)[step], weights)
         except ValueError as error:

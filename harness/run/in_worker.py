@@ -3,20 +3,20 @@
 import gc
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from harness.case import Case
+from harness.case import Case, RacedOptions
 from harness.character.workload import Workload
 from harness.machine.probe import probe_seconds
+from harness.plan.expansion import case_at
 from harness.plan.workload_source import WorkloadSource
 from harness.run.shared_core import current_core, move_to
 from harness.verify.checking import Checking
-from reports.results.params import FLOOR, Params
 from reports.results.schema import Measurements
 from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.features import PLAIN
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from harness.scenarios.sampling import Round
     from harness.scenarios.verified_case import VerifiedCase
 
-_FIRST_DRAW_VERTICES = 1_000
+_FIRST_DRAW_VERTICES = 300
 
 _open_cases: dict[Case, "VerifiedCase"] = {}
 _loading_seconds: float | None = None
@@ -41,49 +41,50 @@ class ProbedRound:
     core: int | None = None  # Where it ended.
 
 
-def load(spec: KernelSpec | None, api_names: Collection[str]) -> None:
+def load(specs: Sequence[KernelSpec], drawing_apis: Collection[str]) -> None:
     """Import and compile our own code, which no case's timeout or set-up time should pay for.
 
     What is unavailable is passed over, since each case will say so.
     """
     global _loading_seconds
     start = time.process_time()
-    if spec and spec.is_ours:
-        mesh = Mesh([[0, 0, 0]], [[0, 1, 0]], [[0]], [[1]])
-        with suppress(KernelUnavailable), build(spec, mesh, 1, 1, PLAIN, {}) as kernel:
-            kernel.skin(np.zeros((1, 1, *BONE_SHAPE)))
-            _loading_seconds = time.process_time() - start
+    for spec in specs:
+        if spec.is_ours:
+            mesh = Mesh([[0, 0, 0]], [[0, 1, 0]], [[0]], [[1]])
+            with suppress(KernelUnavailable), build(spec, mesh, 1, 1, PLAIN, {}) as kernel:
+                kernel.skin(np.zeros((1, 1, *BONE_SHAPE)))
+                _loading_seconds = time.process_time() - start
     from harness.scenarios.verified_case import VerifiedCase
 
-    for api in api_names:  # A binding may do much of its work on its first calls.
-        params = Params(
-            kernel=FLOOR,
-            scenario="draw",
-            vertices=_FIRST_DRAW_VERTICES,
-            instances=1,
-            passes=1,
-            character="",
-            api=api,
-        )
-        floor = Case(params, None, _FIRST_DRAW_VERTICES)
+    for api in drawing_apis:  # A binding may do much of its work on its first calls.
+        source = WorkloadSource()
+        floor = case_at({"scenario": "draw", "vertices": _FIRST_DRAW_VERTICES, "api": api}, None, source)
         with suppress(KernelUnavailable):
-            VerifiedCase(floor, WorkloadSource().workload(floor), Checking()).close()
+            VerifiedCase(floor, [source.workload(floor)], Checking(is_brief=True)).close()
     gc.collect()
     gc.freeze()  # Otherwise a full collection of the libraries' objects could land in a sample.
 
 
-def compile_for(case: Case, mesh: Mesh, job: Job) -> None:
-    """Likewise for a CPU kernel that specialises its code for the features and the mesh, given a part of that."""
-    assert case.spec
+def compile_for(member: Case, mesh: Mesh, job: Job) -> None:
+    """Compile ahead for a CPU kernel that specialises its code for the features and the mesh, given a part of it."""
+    assert member.spec
     with suppress(KernelUnavailable):
-        build(case.spec, mesh, job.bones, 1, job.features, case.options).close()
+        build(member.spec, mesh, job.bones, 1, job.features, member.options).close()
 
 
-def open_case(case: Case, workload: Workload, checking: Checking) -> float:
+def race_options(
+    case: Case, workloads: Sequence[Workload], candidates: Sequence[RacedOptions]
+) -> RacedOptions:
+    from harness.scenarios.option_race import fastest_options
+
+    return fastest_options(case, workloads, candidates)
+
+
+def open_case(case: Case, workloads: Sequence[Workload], checking: Checking) -> float:
     """Set up and verify, and give the time of a step."""
     from harness.scenarios.verified_case import VerifiedCase
 
-    _open_cases[case] = VerifiedCase(case, workload, checking)
+    _open_cases[case] = VerifiedCase(case, workloads, checking)
     return _open_cases[case].step_seconds
 
 

@@ -1,20 +1,23 @@
-"""All that is settled before a run's first case. `skinbench run`, `doctor` and `pytest --benchmark` share it."""
+"""All that is settled before a run's first case. `run`, `verify`, `doctor` and `pytest --benchmark` share it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from harness.case import Case
 from harness.errors import InputError
 from harness.machine.adapters import GpuChoice
-from harness.machine.inventory import Inventory, take_inventory
+from harness.machine.inventory import Inventory, blank_inventory, take_inventory
+from harness.plan.costs import Costs
+from harness.plan.limits import Skip
 from harness.plan.plans import Plan, check_request, make_plan
 from harness.plan.request import Request
-from harness.plan.workload_source import WorkloadSource
+from harness.plan.scenes import LoadedScene
+from harness.plan.workload_source import CharacterChoice
 from harness.run.raced_kernels import RacedKernels, load_kernels
 from harness.verify.checking import Checking
-from skin_kernels import KernelUnavailable
-from skin_rigs import load
+from reports.results.schema import Cause
 
 # For checking further steps, to find a kernel that is wrong only now and then. Ours are under our tests too.
 _CHECKING_OURS_SECONDS = 0.02
@@ -25,10 +28,13 @@ _CHECKING_AGAIN_SECONDS = 0.1
 @dataclass(frozen=True)
 class Preparation:
     request: Request
-    workloads: WorkloadSource
     kernels: RacedKernels
     inventory: Inventory
     plan: Plan
+
+    @cached_property
+    def costs(self) -> Costs:
+        return Costs(self.plan)
 
     def can_run(self, case: Case) -> bool:
         return case.params.kernel not in self.kernels.problems and case.api not in self.inventory.why_not
@@ -38,27 +44,40 @@ class Preparation:
         if problem := self.kernels.problems.get(case.params.kernel):
             raise type(problem)(str(problem))
         if case.api in self.inventory.why_not:
-            raise KernelUnavailable(self.inventory.why_not[case.api])
+            raise Skip(Cause.NO_API, self.inventory.why_not[case.api])
 
     def checking(self, case: Case, process: int, folder: Path | None) -> Checking:
-        """A wrong kernel's arrays are saved in `folder`."""
+        """How far to check a case. A wrong kernel's arrays are saved in `folder`."""
         evidence = folder and folder.resolve()  # A kernel may change its worker's working folder.
-        if case.spec is None or case.spec.is_ours:
+        if case.is_ours:
             return Checking(_CHECKING_OURS_SECONDS, evidence, is_brief=process > 0)
         return Checking(_CHECKING_FIRST_SECONDS if process == 0 else _CHECKING_AGAIN_SECONDS, evidence)
 
+    def recorded_request(self) -> dict[str, Any]:
+        """The flags, with the identity of what is measured in the place of its files."""
+        source, scene = self.plan.source, self.plan.scene
+        if self.request.scene and scene:
+            return self.request.recorded() | {"character": scene.identity}
+        clip = {} if source.clip_index is None else {"clip": source.clip_index}
+        return self.request.recorded() | {"character": source.rig.identity} | clip
 
-def load_workloads(
-    model: str | Path | None, clip: str | None, clips: Sequence[str | Path] = ()
-) -> WorkloadSource:
-    if model is None and clips:
-        raise InputError("--clips adds clips to your own character, so it needs --model")
-    return WorkloadSource(None if model is None else load(model, clips).rig, clip)
 
-
-def prepare(request: Request, workloads: WorkloadSource, choice: GpuChoice) -> Preparation:
-    check_request(request, workloads)
+def prepare(
+    request: Request, character: CharacterChoice, gpu: GpuChoice, *, is_timed: bool = True
+) -> Preparation:
+    """Load the characters and the kernels, look at the machine, and plan. Bad input is refused first."""
+    scene = None
+    if request.scene:
+        if given := [name for name, value in vars(character).items() if value]:
+            raise InputError(
+                f"--{given[0]} cannot go with --scene; give each group its {given[0]} in the file"
+            )
+        scene = LoadedScene(request.scene)
+    source = next(iter(scene.sources.values())) if scene else character.load()
+    check_request(request, source)
     kernels = load_kernels(request)
-    inventory = take_inventory(choice)
-    plan = make_plan(request, workloads, kernels.specs, inventory.in_use)
-    return Preparation(request, workloads, kernels, inventory, plan)
+    uses_gpu = gpu or "draw" in request.scenarios or any(spec.api for spec in kernels.specs)
+    inventory = take_inventory(gpu) if is_timed or uses_gpu else blank_inventory()
+    return Preparation(
+        request, kernels, inventory, make_plan(request, source, kernels.specs, inventory.in_use, scene)
+    )

@@ -1,15 +1,14 @@
 """The kernels in a race, by their specs. A user's kernel has to run to tell its spec, so a worker asks it."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 from harness.draw.apis import apis
 from harness.errors import InputError
-from harness.plan.request import Request, recorded_name
+from harness.plan.request import Request
 from harness.worker import Worker, WorkerFailed
 from skin_kernels import KernelUnavailable
-from skin_kernels.features import EVERY_FEATURE
+from skin_kernels.features import Feature
 from skin_kernels.registry import BUILT_IN, spec_of
 from skin_kernels.spec import KernelSpec
 
@@ -27,23 +26,19 @@ def load_kernels(request: Request) -> RacedKernels:
     """A file that is no kernel is bad input. An installed package's fault is not, unless the user named it."""
     specs = []
     problems: dict[str, KernelUnavailable | WorkerFailed] = {}
-    worker = None
-    with ExitStack() as stack:
-        for kernel in request.raced_kernels:
-            name = recorded_name(kernel)
-            if kernel in BUILT_IN:
-                specs.append(BUILT_IN[kernel])
-                continue
-            if not (worker and worker.alive):
-                worker = stack.enter_context(Worker())
-            try:
+    for kernel, name in request.recorded_names.items():
+        if kernel in BUILT_IN:
+            specs.append(BUILT_IN[kernel])
+            continue
+        try:
+            with Worker() as worker:  # A fresh one, since two builds may need libraries of one name.
                 spec = worker.call(
                     max(request.timeout, _LEAST_PATIENCE), _spec_of, kernel, bool(request.kernels)
                 )
-            except (KernelUnavailable, WorkerFailed) as error:
-                problems[name] = error
-                spec = KernelSpec(name, target="", features=EVERY_FEATURE)
-            specs.append(replace(spec, name=name))
+        except (KernelUnavailable, WorkerFailed) as error:
+            problems[name] = error
+            spec = KernelSpec(name, target="", features=frozenset(Feature))
+        specs.append(replace(spec, name=name))
     return RacedKernels(specs, problems)
 
 

@@ -1,12 +1,14 @@
 """A run's results as they grow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from statistics import median
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
+from harness.plan.limits import Skip
+from harness.plan.plans import Plan
 from harness.run.in_worker import ProbedRound
 from harness.run.preparation import Preparation
 from reports.results.params import FLOOR, Params
@@ -15,6 +17,8 @@ from reports.results.schema import (
     FORMAT_VERSION,
     TIMING,
     Benchmark,
+    Cause,
+    Character,
     GpuRound,
     KernelFacts,
     Measurements,
@@ -24,32 +28,47 @@ from reports.results.schema import (
     Stats,
     Unmeasured,
 )
+from skin_kernels import KernelUnavailable
+
+if TYPE_CHECKING:  # It imports numba.
+    from harness.scenarios.sampling import Round
 
 S = TypeVar("S", bound=Series)
 
 
 def new_results(prepared: Preparation) -> Results:
-    workloads, plan = prepared.workloads, prepared.plan
-    request: dict[str, Any] = prepared.request.recorded() | {"character": workloads.rig.identity}
-    if workloads.clip_index is not None:
-        request["clip"] = workloads.clip_index
+    plan = prepared.plan
     run = Run(
         format_version=FORMAT_VERSION,
         complete=False,
         timing=TIMING,
         drawing=DRAWING,
+        scene=plan.scene.describe() if plan.scene else None,
         kernels={
-            spec.name: KernelFacts(way=spec.way.value, api=spec.api, is_naive=spec.is_naive)
+            spec.name: KernelFacts(
+                way=spec.way.value, api=spec.api, is_naive=spec.is_naive, file_hash=spec.file_hash or ""
+            )
             for spec in prepared.kernels.specs
         },
         baseline=prepared.request.baseline,
-        request=request,
+        request=prepared.recorded_request(),
         machine=prepared.inventory.machine,
-        characters={workloads.rig.identity: workloads.describe({case.features for case in plan.cases})},
+        characters=_characters(plan),
         not_applicable=plan.not_applicable,
-        left_out=plan.left_out,
+        left_out=list(plan.left_out),
     )
+    if plan.scene and plan.scene.budget_ms:
+        run.budget_ms = plan.scene.budget_ms
     return Results(datetime=datetime.now(UTC).isoformat(timespec="seconds"), skinbench=run)
+
+
+def _characters(plan: Plan) -> dict[str, Character]:
+    sources = [plan.source, *(plan.scene.sources.values() if plan.scene else ())]
+    first_of_each = {source.rig.identity: source for source in reversed(sources)}
+    return {
+        identity: source.describe({case.features for case in plan.cases if case.params.character == identity})
+        for identity, source in reversed(first_of_each.items())
+    }
 
 
 class ResultBuilder:
@@ -57,20 +76,38 @@ class ResultBuilder:
         self.results = results
         self.run = results.skinbench
         self._timed = {case.params: case for case in (*results.benchmarks, *self.run.floors)}
-        self._without_time = {case.params for case in (*self.run.skipped, *self.run.failed)}
+        self._without_time = {
+            case.params for case in (*self.run.skipped, *self.run.failed, *self.run.left_out)
+        }
 
     def is_timed(self, params: Params) -> bool:
         return params in self._timed
+
+    def measurements(self, params: Params) -> Measurements | None:
+        return self._timed[params].extra_info if params in self._timed else None
+
+    def next_round(self, race: Iterable[Params], process: int) -> int:
+        """A number that no round of the race has in that process. Analysis pairs the rounds that share one."""
+        told = filter(None, map(self.measurements, race))
+        pairs = (pair for own in told for pair in zip(own.sample_processes, own.sample_rounds, strict=True))
+        return 1 + max((number for place, number in pairs if place == process), default=-1)
 
     def awaits(self, params: Params, process: int) -> bool:
         if params in self._timed:
             return process not in self._timed[params].extra_info.sample_processes
         return params not in self._without_time
 
-    def add(self, params: Params, process: int, rounds: Sequence[ProbedRound], extra: Measurements) -> None:
+    def add(
+        self,
+        params: Params,
+        process: int,
+        rounds: Sequence[ProbedRound],
+        extra: Measurements,
+        first_round: int = 0,
+    ) -> None:
         case = self._merged(params, extra)
         info = case.extra_info
-        for number, probed in enumerate(rounds):
+        for number, probed in enumerate(rounds, first_round):
             for sample in probed.taken.samples:
                 case.stats.data.append(_rounded(sample.wall))
                 info.caller_seconds.append(_rounded(sample.caller))
@@ -78,20 +115,22 @@ class ResultBuilder:
                 info.probe_seconds.append(_rounded(probed.probe_seconds))
                 info.sample_processes.append(process)
                 info.sample_rounds.append(number)
-            if gpu := probed.taken.gpu:
-                info.gpu_rounds.append(
-                    GpuRound(
-                        process=process,
-                        round=number,
-                        seconds=_rounded(gpu.seconds),
-                        by_timer=gpu.by_timer,
-                        is_bound=gpu.is_bound,
-                    )
-                )
+        info.gpu_rounds += _gpu_rounds((probed.taken for probed in rounds), process, first_round)
 
-    def add_plain(self, params: Params, seconds: Sequence[float], extra: Measurements) -> None:
-        """Samples from another timer, which has no rounds."""
-        self._merged(params, extra).stats.data += seconds
+    def add_unpaired(
+        self, params: Params, seconds: Sequence[float], own: Sequence["Round"], extra: Measurements
+    ) -> None:
+        """Add samples from another timer. They get the GPU time, and the shares of CPU time, of our `own` rounds."""
+        case, samples = self._merged(params, extra), [sample for taken in own for sample in taken.samples]
+        wall = sum(sample.wall for sample in samples)
+        caller_share = sum(sample.caller for sample in samples) / wall
+        all_cores_share = sum(sample.all_cores for sample in samples) / wall
+        case.stats.data += seconds
+        extra.caller_seconds += [_rounded(caller_share * step) for step in seconds]
+        extra.all_cores_seconds += [_rounded(all_cores_share * step) for step in seconds]
+        extra.gpu_rounds += _gpu_rounds(
+            own, 0, len(own) * len(self._timed)
+        )  # Numbers that no other case has.
 
     def add_probe(self, seconds: Sequence[float], process: int) -> None:
         elapsed = datetime.now(UTC) - datetime.fromisoformat(self.results.datetime)
@@ -99,14 +138,21 @@ class ResultBuilder:
         self.run.probe.processes.append(process)
         self.run.probe.elapsed.append(round(elapsed.total_seconds(), 2))
 
-    def skip(self, params: Params, reason: str, step_seconds: float | None = None) -> None:
-        """`step_seconds` is for a case that is too slow, so that a gate can tell how slow."""
+    def skip(self, params: Params, reason: str, error: KernelUnavailable) -> None:
         self._take_time_from(params)
-        self.run.skipped.append(Unmeasured(params, reason, step_seconds))
+        cause, step_seconds = (
+            (error.cause, error.step_seconds) if isinstance(error, Skip) else (Cause.DECLINED, None)
+        )
+        self.run.skipped.append(Unmeasured(params, reason, step_seconds, cause.value))
 
     def fail(self, params: Params, reason: str) -> None:
         self._take_time_from(params)
-        self.run.failed.append(Unmeasured(params, reason))
+        self.run.failed.append(Unmeasured(params, reason, cause=Cause.FAILED.value))
+
+    def leave_out_mix(self, params: Params) -> None:
+        self._take_time_from(params)
+        reason = "the groups' best ways do not differ, so there is no mix to time"
+        self.run.left_out.append(Unmeasured(params, reason, cause=Cause.NO_MIX.value))
 
     def _merged(self, params: Params, extra: Measurements) -> Benchmark:
         if params not in self._timed:
@@ -141,6 +187,20 @@ def extend_series(known: list[S], new: Sequence[S]) -> None:
             same[0].processes += series.processes
         else:
             known.append(series)
+
+
+def _gpu_rounds(rounds: Iterable["Round"], process: int, first_round: int) -> list[GpuRound]:
+    return [
+        GpuRound(
+            process=process,
+            round=number,
+            seconds=_rounded(gpu.seconds),
+            by_timer=gpu.by_timer,
+            is_bound=gpu.is_bound,
+        )
+        for number, taken in enumerate(rounds, first_round)
+        if (gpu := taken.gpu)
+    ]
 
 
 def _rounded(seconds: float) -> float:

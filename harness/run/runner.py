@@ -1,6 +1,8 @@
-"""A run: every group of cases in shuffled, interleaved rounds, and all of that again in fresh processes."""
+"""A run: every race in shuffled, interleaved rounds, and all of that again in fresh processes."""
 
+import itertools
 import random
+import time
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,68 +11,98 @@ from harness.case import Case
 from harness.character.workload import Workload
 from harness.interrupts import uninterrupted
 from harness.machine.description import available_memory, busy_cores
-from harness.plan.limits import Limits, StepTooSlow
+from harness.plan.limits import Limits, check_memory
 from harness.run import in_worker
+from harness.run.choosing import Chooser
 from harness.run.kernel_workers import KernelWorkers
 from harness.run.preparation import Preparation
 from harness.run.result_builder import ResultBuilder
 from harness.run.side_measurements import add_side_measurements, conditions
 from harness.worker import WorkerFailed
+from reports.results.params import MIXED
 from skin_kernels import KernelUnavailable
 
 _SHARED_MEMORY = 0.5  # Of what is available, the share that interleaved cases may fill together.
+# A gate that cannot tell yet goes on in further processes, up to this many in all, and begins none later than this.
+_MOST_GATE_PROCESSES, _FURTHER_GATE_SECONDS = 14, 20.0
+
+Task = tuple[str, int]  # Its name, and the count of races done before it.
 
 
 class Runner:
-    """The record is whole, and can be saved, between two tasks and after Ctrl-C."""
+    """Measures a plan. The results are whole, and can be saved, between two tasks and after Ctrl-C."""
 
-    def __init__(self, prepared: Preparation, record: ResultBuilder, folder: Path | None) -> None:
+    def __init__(self, prepared: Preparation, builder: ResultBuilder, folder: Path | None) -> None:
         """A wrong kernel's arrays are saved in `folder`."""
         self._prepared = prepared
         self._plan = prepared.plan
         self._sampling = prepared.plan.sampling
-        self._record = record
+        self._builder = builder
         self._folder = folder
         self._workers = KernelWorkers(prepared)
-        self._limits = Limits(prepared.workloads, self._sampling, prepared.request.timeout, self._run_pilot)
+        self._limits = Limits(self._plan, prepared.costs, prepared.request.timeout, self._run_pilot)
+        self._chooser = Chooser(prepared, builder, self._workers.race_options)
+        self._busy_cores: list[float] = []
+        self._races_done = 0
 
     def races_left(self) -> int:
-        """Counted once for each process that they wait for."""
+        """Each race counts once for each process that it waits for."""
         processes = range(self._sampling.processes)
-        return sum(bool(self._waiting(group, process)) for process in processes for group in self._plan.races)
+        return sum(bool(self._waiting(race, process)) for process in processes for race in self._plan.races)
 
-    def tasks(self) -> Generator[tuple[str, int], None, None]:
-        """Before each task: its name, and the count of groups done. What the record holds is not done again."""
-        run = self._record.run
-        busy = []
-        done = 0
+    def tasks(self) -> Generator[Task, None, None]:
+        """Yields before each task. What the results hold already is not done again."""
+        run = self._builder.run
         try:
             for process in range(self._sampling.processes):
-                if waiting := self._waiting(self._plan.cases, process):
-                    yield "starting workers", done
-                    self._workers.expect(waiting)
-                    self._workers.start(filter(self._prepared.can_run, waiting))
-                    busy.append(busy_cores())
-                    run.conditions = conditions(self._prepared.inventory, busy)
-                for group in self._plan.races:
-                    if self._waiting(group, process):
-                        yield group[0].params.describe(), done
-                        while cases := self._waiting(group, process):
-                            self._measure(self._that_fit_together(cases), process)
-                        done += 1
-                self._workers.close()
+                yield from self._in_fresh_workers(self._plan.races, process)
                 is_measured = any(process in series.processes for series in run.bandwidth)
                 if process < self._sampling.side_processes and not is_measured:
-                    yield "posing and bandwidth", done
+                    yield "posing and bandwidth", self._races_done
                     add_side_measurements(run, self._prepared, process)
+            if self._prepared.request.fail_slower is not None:
+                yield from self._until_gate_can_tell(self._prepared.request.fail_slower)
         finally:
             self._workers.close()
 
+    def _until_gate_can_tell(self, percent: float) -> Iterator[Task]:
+        from reports.analysis.gates import (
+            undecided,  # Statistics are slow to import, and few runs need them here.
+        )
+
+        deadline = time.monotonic() + _FURTHER_GATE_SECONDS
+        for process in range(self._sampling.processes, _MOST_GATE_PROCESSES):
+            open_races = undecided(self._builder.results, percent)
+            if not open_races or time.monotonic() > deadline:
+                return
+            races = [race for race in self._plan.races if race[0].params.race() in open_races]
+            yield from self._in_fresh_workers(races, process)
+
+    def _in_fresh_workers(self, races: list[list[Case]], process: int) -> Iterator[Task]:
+        if waiting := self._waiting(itertools.chain(*races), process):
+            yield "starting workers", self._races_done
+            self._workers.expect(waiting)
+            # A mix's worker starts later, once its kernels are known.
+            known = (case for case in waiting if case.params.kernel != MIXED)
+            self._workers.start(filter(self._prepared.can_run, known))
+            self._busy_cores.append(busy_cores())
+            self._builder.run.conditions = conditions(self._prepared.inventory, self._busy_cores)
+        for race in races:
+            if self._waiting(race, process):
+                yield race[0].params.describe(), self._races_done
+                while cases := self._waiting(race, process):
+                    first_round = self._builder.next_round((case.params for case in race), process)
+                    self._measure(self._that_fit_together(cases), process, first_round)
+                self._races_done += 1
+        self._workers.close()
+
     def _waiting(self, cases: Iterable[Case], process: int) -> list[Case]:
+        is_further = process >= self._sampling.processes
         return [
             case
             for case in cases
-            if process < self._sampling.processes_for(case) and self._record.awaits(case.params, process)
+            if (is_further or process < self._sampling.processes_for(case))
+            and self._builder.awaits(case.params, process)
         ]
 
     @contextmanager
@@ -79,38 +111,37 @@ class Runner:
         try:
             yield
         except KernelUnavailable as error:
-            step_seconds = error.step_seconds if isinstance(error, StepTooSlow) else None
             with uninterrupted():
-                self._record.skip(case.params, str(error), step_seconds)
+                self._builder.skip(case.params, str(error), error)
         except WorkerFailed as error:
             if self._workers.is_to_blame(case):
                 with uninterrupted():
-                    self._record.fail(case.params, str(error))
+                    self._builder.fail(case.params, str(error))
 
     def _that_fit_together(self, cases: list[Case]) -> list[Case]:
-        """It skips those that cannot run at all. Any others that it leaves wait for a later turn."""
+        """The cases for the next turn. Those that cannot run at all are skipped, and the rest wait for a later one."""
         available = available_memory()
         together: list[Case] = []
         filled = 0
-        for case in cases:
+        for case in filter(None, map(self._chooser.with_mix, cases)):
             with self._containing(case):
                 self._prepared.check_can_run(case)
-                needed = self._limits.check_memory(case, available)
-                if not self._record.is_timed(case.params):
+                needed = self._prepared.costs.memory_bytes(case)
+                check_memory(needed, available)
+                if not self._builder.is_timed(case.params):
                     self._limits.check_forecast(case)
                 if not together or filled + needed <= _SHARED_MEMORY * available:
                     together.append(case)
                     filled += needed
         return together
 
-    def _run_pilot(self, pilot: Case, workload: Workload) -> float:
+    def _run_pilot(self, pilot: Case, workloads: list[Workload]) -> float:
         self._workers.start([pilot])
-        checking = self._prepared.checking(pilot, 0, self._folder)
-        seconds = self._workers.open_case(pilot, workload, checking)
+        seconds = self._workers.open_case(pilot, workloads, self._prepared.checking(pilot, 0, self._folder))
         self._workers.call(in_worker.close_case, pilot)
         return seconds
 
-    def _measure(self, cases: list[Case], process: int) -> None:
+    def _measure(self, cases: list[Case], process: int, first_round: int) -> None:
         if not cases:
             return
         self._workers.start(cases)
@@ -123,39 +154,41 @@ class Runner:
                     probed = self._workers.call(in_worker.run_round, case, self._sampling.round_seconds, core)
                     rounds[case].append(probed)
                     core = probed.core
-        extras = {}
+        told = {}
         for case in self._live(cases, process):
             with self._containing(case):
                 processor = self._prepared.inventory.machine.processor
-                extras[case] = self._workers.call(in_worker.conclude, case, process, processor)
-        # All or none, or a resumed run would pair rounds that were never shared.
+                told[case] = self._workers.call(in_worker.conclude, case, process, processor)
+        # All or none, or a resumed run would measure the rest of a race apart from these.
         with uninterrupted():
-            for case, extra in extras.items():
-                self._record.add(case.params, process, rounds[case], extra)
+            for case, measurements in told.items():
+                self._builder.add(case.params, process, rounds[case], measurements, first_round)
             if probes := [probed.probe_seconds for own in rounds.values() for probed in own]:
-                self._record.add_probe(probes, process)
+                self._builder.add_probe(probes, process)
 
     def _open(self, cases: list[Case], process: int) -> None:
         try:
-            workload = self._prepared.workloads.workload(cases[0])
+            workloads = self._plan.workloads_of(cases[0])
         except KernelUnavailable as error:
             with uninterrupted():
                 for case in cases:
-                    self._record.skip(case.params, str(error))
+                    self._builder.skip(case.params, str(error), error)
             return
         for case in self._live(cases, process):
             with self._containing(case):
                 checking = self._prepared.checking(case, process, self._folder)
-                step_seconds = self._workers.open_case(case, workload, checking)
+                step_seconds = self._workers.open_case(
+                    self._chooser.with_options(case, workloads), workloads, checking
+                )
                 try:
-                    if not self._record.is_timed(case.params):
+                    if not self._builder.is_timed(case.params):
                         self._limits.check_step(case, step_seconds)
                 except KernelUnavailable:
                     self._workers.call(in_worker.close_case, case)
                     raise
 
     def _live(self, cases: list[Case], process: int) -> Iterator[Case]:
-        """In a new order. A case whose worker fell with another case waits for a later turn."""
+        """The cases in a new order. One whose worker fell with another case waits for a later turn."""
         for case in random.sample(cases, len(cases)):
-            if self._workers.is_alive(case) and self._record.awaits(case.params, process):
+            if self._workers.is_alive(case) and self._builder.awaits(case.params, process):
                 yield case

@@ -49,11 +49,13 @@ class _Attempts:
 
 
 def add_side_measurements(run: Run, prepared: Preparation, process: int) -> None:
-    rig, clip = prepared.workloads.rig, prepared.workloads.clip
+    rig, clip = prepared.plan.source.rig, prepared.plan.source.clip
     inventory = prepared.inventory
     character = run.characters[rig.identity]
     picture = character.picture
-    crowds = sorted(_POSED_CROWDS | prepared.plan.crowds)
+    crowds = sorted(
+        _POSED_CROWDS | {case.params.instances for case in prepared.plan.cases if not case.params.scene}
+    )
     with closing(_Attempts(inventory.environment)) as worker:
         posed = worker.attempt("Posing", time_posing, rig.identity, rig.skeleton, clip, crowds, process)
         copies = worker.attempt("The copy bandwidth", time_cpu_copies, process) or []

@@ -4,16 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from skin_kernels import CpuKernel
+from skin_kernels.cpu.pool import record_steps
 from skin_kernels.gpu.device import Device
 from skin_kernels.gpu.kernel import GpuKernel
-from skin_kernels.job import Job
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.replay.call_list import CallList, Stage
 
 
 class Scenario(ABC):
-    """It does not own its kernel. `turn` is a step's place in the recorded cycle."""
+    """A step of some kernels, which it does not own. `turn` is a step's place in the recorded cycle."""
 
     device: Device | None = None
     is_pipelined = False  # A step may end with its work still on the GPU.
@@ -35,44 +35,37 @@ class Scenario(ABC):
             self.device.finish()
 
 
-class InHostMemory(Scenario):
-    """A CPU kernel in `skin` and in `readback`, which are one job for it."""
+class Skin(Scenario):
+    """Each kernel skins into its own memory. For a CPU kernel that is `readback` too."""
 
-    def __init__(self, kernel: CpuKernel, job: Job) -> None:
-        self._kernel = kernel
-        self._outputs = Outputs(job)
-
-    def record(self, calls: CallList, poses: Sequence[Pose], turn: int) -> None:
-        with calls.stage(Stage.SKIN):
-            self._kernel.record_skin(calls, poses[0], self._outputs)
-
-    def outputs(self, turn: int) -> list[Outputs]:
-        return [self._outputs]
-
-    def mark_unwritten(self) -> None:
-        self._outputs.mark_unwritten()
-
-
-class OnDevice(Scenario):
-    """A GPU kernel in `skin`."""
-
-    device: Device
-    is_pipelined = True
-
-    def __init__(self, kernel: GpuKernel) -> None:
-        self._kernel = kernel
-        self.device = kernel.device
+    def __init__(self, kernels: Sequence[CpuKernel | GpuKernel]) -> None:
+        self._kernels = kernels
+        self._on_host = {own: Outputs(own.job) for own in kernels if isinstance(own, CpuKernel)}
+        self._on_gpu = [own for own in kernels if isinstance(own, GpuKernel)]
+        if self._on_gpu:
+            self.device, self.is_pipelined = self._on_gpu[0].device, True
+            self.host_stages = (Stage.CPU_SKIN,) if self._on_host else ()
 
     def record(self, calls: CallList, poses: Sequence[Pose], turn: int) -> None:
+        pose_of = dict(zip(self._kernels, poses, strict=True))
+        with calls.stage(Stage.CPU_SKIN):
+            record_steps(calls, [(own, pose_of[own], outputs) for own, outputs in self._on_host.items()])
         with calls.stage(Stage.SKIN):
-            self._kernel.record_skin(calls, poses[0], turn)
-        self.device.record_end_of_step(calls, turn)
+            for kernel in self._on_gpu:
+                kernel.record_skin(calls, pose_of[kernel], turn)
+        if self.device:
+            self.device.record_end_of_step(calls, turn)
 
     def outputs(self, turn: int) -> list[Outputs]:
-        return [self._kernel.fetch(turn)]
+        return [
+            self._on_host[own] if isinstance(own, CpuKernel) else own.fetch(turn) for own in self._kernels
+        ]
 
     def mark_unwritten(self) -> None:
-        self._kernel.mark_unwritten()
+        for outputs in self._on_host.values():
+            outputs.mark_unwritten()
+        for kernel in self._on_gpu:
+            kernel.mark_unwritten()
 
 
 class ReadBack(Scenario):

@@ -2,87 +2,95 @@
 
 import re
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 from harness.case import Case
 from harness.character.workload import POSES, Workload
 from harness.draw.apis import apis
 from harness.errors import WrongResult
-from harness.scenarios.assembly import kernel_for, recorded, sampler_for, scenario_for
+from harness.scenarios.description import add_details, describe
 from harness.scenarios.drawing import Draw
 from harness.scenarios.sampling import Round
+from harness.scenarios.stream import Member, Stream, members_of
+from harness.verify.awkward import after_awkward_job
 from harness.verify.checking import Checking
-from harness.verify.moving_poses import MovingPoses
 from harness.verify.verifier import Verifier
-from reports.results.schema import Device, Measurements, Profile
-from skin_kernels import CpuKernel
-from skin_kernels.kernel import Choices
+from reports.results.schema import Measurements, Profile
+from skin_kernels.outputs import Outputs
 from skin_kernels.replay.call_list import Stage
 
 _DETAIL_SECONDS, _MOST_REPEATS = 0.005, 15  # For a lone step's latency, and for each stage.
 _MOST_REPEATED_STEPS = 128
 # A kernel that takes a repeated pose this many times as fast as any new one has not skinned it again.
 _CACHED_SPEED, _FEWEST_REPEATS_TO_TELL = 3.0, 5
+_LONGEST_FILE_STEM = 200
 
 
 class VerifiedCase:
-    """Making one raises `KernelUnavailable` for a skip, and anything else for a failure."""
+    """A case that is ready to be timed. Making one raises `KernelUnavailable` for a skip, else for a failure."""
 
-    def __init__(self, case: Case, workload: Workload, checking: Checking) -> None:
-        self._case, self._workload, self._checking = case, workload, checking
-        self._poses = MovingPoses(workload)
-        name = re.sub(r"[^\w=+-]", "_", case.params.name)
-        evidence = checking.evidence and checking.evidence / f"wrong-{name}.npz"
-        may_renormalise = bool(case.spec and case.spec.may_renormalise)
-        self._verifier = Verifier(workload, self._poses, may_renormalise, evidence)
+    def __init__(self, case: Case, workloads: Sequence[Workload], checking: Checking) -> None:
+        """`workloads` has one for each of the case's members."""
+        self._case, self._checking = case, checking
+        self._members = members_of(case, workloads)
+        self._verifiers = [
+            Verifier(member.workload, member.poses, member.case.spec.may_renormalise, self._evidence)
+            for member in self._members
+            if member.case.spec
+        ]
         self._driver_messages: list[str] = []
         with ExitStack() as stack:
-            if case.api:  # A driver says where a buffer lives as it is made and first used.
-                device = apis()[case.api].device_class().open()
-                self._driver_messages = device.messages_during(partial(self._set_up, stack))
-            else:
-                self._set_up(stack)
+            with self._after_awkward_jobs():
+                if case.api:  # A driver says where a buffer lives as it is made and first used.
+                    device = apis()[case.api].device_class().open()
+                    self._driver_messages = device.messages_during(partial(self._set_up, stack))
+                else:
+                    self._set_up(stack)
             # These also fill the rest of a ring, whose parts are drawn while the GPU alone is timed.
             self._fresh_seconds += [self._sampler.lone_step() for _ in range(2 if case.api else 1)]
             self.step_seconds = min(self._fresh_seconds)
             self.close = stack.pop_all().close
 
+    @contextmanager
+    def _after_awkward_jobs(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            for member in () if self._checking.is_brief else self._members:
+                own, job = member.case, member.workload.job
+                if own.spec:
+                    stack.enter_context(after_awkward_job(own.spec, job, own.options, self._evidence))
+            yield
+
     def _set_up(self, stack: ExitStack) -> None:
-        """Up to the second step. The first finds its outputs unwritten, and the second finds the first's."""
-        start = time.perf_counter()
-        self.kernel = kernel_for(self._case, self._workload, stack)
-        self.scenario = scenario_for(self._case, self.kernel, self._workload, stack)
-        stack.callback(self._drain)
-        self._setup_seconds = time.perf_counter() - start
-        self.scenario.mark_unwritten()
-        self.calls = recorded(self.scenario, self._poses)
-        self._sampler = sampler_for(self._case, self.scenario, self.calls)
-        self._setup_seconds += self._sampler.lone_step()
-        check = self._verifier.spot_check if self._checking.is_brief else self._verifier.check
+        """Take and check two steps. The first finds its outputs unwritten, and the second finds the first's."""
+        self._stream = stream = Stream(self._case, self._members, stack)
+        self.scenario, self.calls, self._sampler = stream.scenario, stream.calls, stream.sampler
+        self._setup_seconds = stream.setup_seconds + self._sampler.lone_step()
+        check = Verifier.spot_check if self._checking.is_brief else Verifier.check
         self._verify(check)
         self._fresh_seconds = [self._sampler.lone_step()]  # Of steps in poses that were new.
         self._verify(check)
         if not self._checking.is_brief:
             self._check_image()
-        self._first_nudges = self._poses.nudges.copy()
+        self._first_nudges = [member.poses.nudges.copy() for member in self._members]
 
     def round(self, seconds: float) -> Round:
-        """Its last step is checked."""
+        """Sample for about that long, and check the last step."""
         taken = self._sampler.round(seconds)
         self._fresh_seconds += [sample.wall for sample in taken.samples]
-        self._verify(self._verifier.spot_check)
+        self._verify(Verifier.spot_check)
         return taken
 
     def take_steps(self, count: int) -> None:
-        """For another timer. The stream stays full."""
+        """Take steps for another timer. The stream stays full."""
         self.calls.run(count)
 
     def check_last_step(self) -> None:
         self.scenario.finish()
-        self._verify(self._verifier.check)
+        self._verify(Verifier.check)
 
     def conclude(self, process: int, processor: str, loading: float | None = None) -> Measurements:
         """Check further, since a kernel may go wrong with time, and tell all but the samples."""
@@ -91,45 +99,71 @@ class VerifiedCase:
         latencies = [self._sampler.lone_step() for _ in range(repeats)]
         self._fresh_seconds += latencies
         self._check_repeated_steps()
-        device = self.scenario.device
-        # A software renderer's steps are slow and its details say little, so it gives them once.
-        is_detailed = device is not None and (process == 0 or not device.adapter.is_software)
         self._check_image()
-        extra = self._description(processor)
-        if device and process == 0:
-            extra.driver_messages = self._driver_messages
-            extra.shader_runs_per_vertex = self._shader_runs_per_vertex()
-        stages = self._stage_seconds(repeats) if is_detailed else {}
-        extra.profiles = [
+        told = describe(self._case, self._members, self._stream, processor)
+        told.error = max((verifier.worst_error for verifier in self._verifiers), default=0.0)
+        told.checked_steps = min((verifier.checked_steps for verifier in self._verifiers), default=0)
+        told.unit_normals = any(verifier.has_renormalised for verifier in self._verifiers)
+        if process == 0:
+            told.driver_messages = self._driver_messages
+            add_details(told, self._case, self._stream)
+        # A software renderer's steps are slow and its details say little, so it gives them once.
+        device = self.scenario.device
+        is_detailed = device is not None and (process == 0 or not device.adapter.is_software)
+        told.profiles = [
             Profile(
                 process=process,
                 loading=loading,
                 setup=self._setup_seconds,
                 latency=median(latencies),
-                stages=stages,
+                stages=self._stage_seconds(repeats) if is_detailed else {},
             )
         ]
-        return extra
+        return told
 
-    def _verify(self, check: Callable[..., None]) -> None:
-        if self.kernel:
-            check(self.scenario.outputs(self.calls.last_turn)[0], self.calls.last_turn)
+    @property
+    def _evidence(self) -> Path | None:
+        name = re.sub(r"[^\w=+-]", "_", self._case.params.name, flags=re.ASCII)[:_LONGEST_FILE_STEM]
+        return self._checking.evidence and self._checking.evidence / f"wrong-{name}.npz"
+
+    def _verify(self, check: Callable[[Verifier, Outputs, int], None]) -> None:
+        if not self._verifiers:
+            return
+        turn = self.calls.last_turn
+        for member, verifier, outputs in zip(
+            self._members, self._verifiers, self.scenario.outputs(turn), strict=True
+        ):
+            with self._naming_group(member):
+                check(verifier, outputs, turn)
+
+    @contextmanager
+    def _naming_group(self, member: Member) -> Iterator[None]:
+        try:
+            yield
+        except WrongResult as error:
+            if not self._case.groups:
+                raise
+            raise WrongResult(f"{error} That is in the group {member.case.params.group}.") from error
 
     def _check_image(self) -> None:
         if isinstance(self.scenario, Draw):
             turn = self.calls.last_turn
-            self.scenario.check_image([self._poses.expected(turn)], [self._poses.expected(turn - 1)])
+            now, before = (
+                [member.poses.expected(own) for member in self._members] for own in (turn, turn - 1)
+            )
+            self.scenario.check_image(now, before)
 
     def _check_repeated_steps(self) -> None:
-        """Step after step, every byte: this finds what is wrong only now and then."""
-        if not self.kernel or self._checking.is_brief:
+        """Check step after step, every byte: this finds what is wrong only now and then."""
+        if not self._verifiers or self._checking.is_brief:
             return
-        self._poses.go_back_to(self._first_nudges)
+        for member, nudges in zip(self._members, self._first_nudges, strict=True):
+            member.poses.go_back_to(nudges)
         end, seconds = time.perf_counter() + self._checking.seconds, list[float]()
         while len(seconds) < POSES or (len(seconds) < _MOST_REPEATED_STEPS and time.perf_counter() < end):
             seconds.append(self._sampler.lone_step(without=[Stage.POSE]))
-            self._verify(self._verifier.check_repeat)
-        if self._case.spec and not self._case.spec.is_ours and not self.scenario.device:
+            self._verify(Verifier.check_repeat)
+        if not self._case.is_ours and not self.scenario.device:
             self._refuse_cached_results(seconds)
 
     def _refuse_cached_results(self, repeated_seconds: list[float]) -> None:
@@ -146,52 +180,19 @@ class VerifiedCase:
                 )
 
     def _stage_seconds(self, repeats: int) -> dict[str, float]:
-        """Each stage alone, and waited for."""
+        """The time of each stage alone, waited for. Skinning is one stage, wherever it runs."""
         stages = [stage for stage in self.calls.stages if stage is not Stage.POSE]
-        seconds: dict[str, list[float]] = {stage.value: [] for stage in stages}
         if len(stages) < 2:
             return {}
-        for _ in range(repeats):
-            for stage in stages:
-                seconds[stage].append(self._time_stage(stage))
-        return {stage: median(own) for stage, own in seconds.items()}
+        rounds = [{stage: self._time_stage(stage) for stage in stages} for _ in range(repeats)]
+        seconds: dict[str, float] = {}
+        for stage in stages:
+            name = (Stage.SKIN if stage is Stage.CPU_SKIN else stage).value
+            seconds[name] = seconds.get(name, 0) + median(each[stage] for each in rounds)
+        return seconds
 
     def _time_stage(self, stage: Stage) -> float:
         others = set(Stage) - {stage}
         if stage in self.scenario.host_stages:  # It submits nothing, so it does not pay for a submission.
             return float(self.calls.run(without=[*others, None]).wall[0])
-        return self._sampler.lone_step(without=others)
-
-    def _shader_runs_per_vertex(self) -> float | None:
-        if not (isinstance(self.scenario, Draw) and (runs := self.scenario.shader_runs(self.calls))):
-            return None
-        job = self._workload.job
-        return runs / (job.vertices * job.instances * self._case.params.passes)
-
-    def _description(self, processor: str) -> Measurements:
-        spec, kernel, job, scenario = self._case.spec, self.kernel, self._workload.job, self.scenario
-        gpu = None
-        if scenario.device:
-            adapter = scenario.device.adapter
-            gpu = Device(
-                adapter.name, "software" if adapter.is_software else "gpu", adapter.api, adapter.backend
-            )
-        choices = kernel.choices_made() if kernel else Choices()
-        upload = scenario.upload if isinstance(scenario, Draw) else None
-        return Measurements(
-            device=gpu if gpu and not isinstance(kernel, CpuKernel) else Device(processor, "cpu"),
-            drawn_on=gpu if isinstance(scenario, Draw) else None,
-            error=self._verifier.worst_error,
-            checked_steps=self._verifier.checked_steps,
-            bytes_moved=int(kernel.bytes_moved()) if kernel else 0,
-            stored_bytes=job.stored_bytes_per_vertex * job.vertices if spec and spec.stores_output else 0,
-            threads=choices.threads,
-            method=", ".join(filter(None, [choices.method, upload])),
-            upload=upload and upload.value,
-            unit_normals=self._verifier.has_renormalised,
-        )
-
-    def _drain(self) -> None:
-        """Buffers may not be freed under steps in flight. An error here has been raised once already."""
-        with suppress(Exception):
-            self.scenario.finish()
+        return max(self._sampler.lone_step(without=others) - self._sampler.latency, 0)

@@ -16,7 +16,6 @@ class AppliesTo(Enum):
     """Any other case stays in the race at the axis's default."""
 
     EVERY_CASE = auto()
-    BUILT_IN_CHARACTER = auto()  # With a model the flag is refused.
     DRAWS = auto()
     CPU_KERNELS_DRAWS = auto()
     COMPILED_KERNELS = auto()  # Those that are compiled for the processor as they run.

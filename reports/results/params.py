@@ -68,7 +68,6 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
         Axis(
             "Bones of the built-in character.",
             Changes.WORKLOAD,
-            AppliesTo.BUILT_IN_CHARACTER,
             most=4_096,
             usual=64,
             words="{:,} bones",
@@ -82,7 +81,6 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
             "The most influences on a vertex. A model keeps the heaviest.",
             Changes.WORKLOAD,
             most=32,
-            usual=4,
             words="{:,} influences",
             words_for_one="1 influence",
             is_setting=True,
@@ -209,7 +207,7 @@ class Params(Struct, frozen=True, kw_only=True, omit_defaults=True):
     scene: str = ""  # A scene file's stem. With no `group` the case is the scene's whole frame.
     group: str = ""
     distinct: Count = 1  # The copies of the mesh among which a group's instances are shared.
-    morphs_in_play: Count | None = None  # Of a group's generated morph weights.
+    morphs_in_play: Annotated[int, Meta(ge=0)] | None = None  # Of a group's generated morph weights.
     unknown: str = ""  # Set on reading: keys that this version does not know, so that such cases stay apart.
 
     @property

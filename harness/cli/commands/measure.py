@@ -1,26 +1,31 @@
-"""The flags of `run` and `doctor`."""
+"""The flags of `run`, `verify` and `doctor`."""
 
 from typing import Any
 
 import typer
 
-from harness.cli.flags import Backend, Gpu, RunFlags, with_run_flags
-from harness.interrupts import uninterrupted
+from harness.cli.flags import Backend, Gpu, JobFlags, RunFlags, with_flags
 
 
-@with_run_flags
+@with_flags(RunFlags)
 def run(**flags: Any) -> None:
     """Verify and time the kernels, and write a report."""
-    with uninterrupted():  # Ctrl-C within a library's import can come out as some other error.
-        from harness.cli.run import run_benchmarks
+    from harness.cli.run import run_benchmarks
 
     raise typer.Exit(run_benchmarks(RunFlags.of(flags)))
 
 
+@with_flags(JobFlags)
+def verify(**flags: Any) -> None:
+    """Run every check on the kernels, and time nothing."""
+    from harness.cli.verifying import verify_kernels
+
+    raise typer.Exit(verify_kernels(JobFlags.of(flags)))
+
+
 def doctor(gpu: Gpu = None, backend: Backend = None) -> None:
     """Describe this machine, list its GPUs, and verify and time each kernel."""
-    with uninterrupted():
-        from harness.cli.doctor import examine
-        from harness.machine.adapters import GpuChoice
+    from harness.cli.doctor import examine
+    from harness.machine.adapters import GpuChoice
 
     raise typer.Exit(examine(GpuChoice(gpu, backend)))

@@ -8,7 +8,8 @@ import pytest
 from harness.machine.adapters import GpuChoice
 from harness.plan.request import parse_request
 from harness.plan.sampling_plans import Sampling
-from harness.run.preparation import load_workloads, prepare
+from harness.plan.workload_source import CharacterChoice
+from harness.run.preparation import prepare
 from harness.run.result_builder import ResultBuilder, new_results
 from harness.run.runner import Runner
 from tests.conftest import ROOT
@@ -34,7 +35,7 @@ void skin(inout vec3 position, inout vec3 normal, inout vec4 tangent) {{
 
 
 def runner_for(folder, sampling=BRIEF, **flags):
-    prepared = prepare(parse_request(flags), load_workloads(None, None), GpuChoice())
+    prepared = prepare(parse_request(flags), CharacterChoice(), GpuChoice())
     prepared = replace(prepared, plan=replace(prepared.plan, sampling=sampling))
     record = ResultBuilder(new_results(prepared))
     return Runner(prepared, record, folder), record

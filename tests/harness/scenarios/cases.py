@@ -33,7 +33,7 @@ def case_of(kernel, workloads=None, size=1_000, features="plain", **keys):
 def opened(kernel, workloads=None, checking=None, **keys):
     workloads = workloads or built_in()
     case = case_of(kernel, workloads, **keys)
-    return closing(VerifiedCase(case, workloads.workload(case), checking or Checking(seconds=0)))
+    return closing(VerifiedCase(case, [workloads.workload(case)], checking or Checking(seconds=0)))
 
 
 def measured(kernel, workloads=None, checking=None, **keys):

@@ -10,7 +10,7 @@ from harness.character.influences import bones_per_block
 from harness.character.packing_loss import packing_loss
 from harness.character.reshape import shuffled, sorted_by_bones
 from harness.plan.workload_source import WorkloadSource
-from harness.scenarios import assembly
+from harness.scenarios import stream
 from skin_kernels import Mesh
 from skin_kernels.features import parse_features
 from skin_rigs import load
@@ -46,8 +46,8 @@ def test_sorting_by_bones_gives_one_order_of_bones_from_any_order():
 
 
 def test_a_cold_cache_is_evicted_before_every_timed_step(monkeypatch):
-    evictions, evict = [], assembly.evictor()
-    monkeypatch.setattr(assembly, "evictor", lambda: lambda: evictions.append(evict()))
+    evictions, evict = [], stream.evictor()
+    monkeypatch.setattr(stream, "evictor", lambda: lambda: evictions.append(evict()))
     assert len(measured("simd", cache="cold")[0].samples) == len(evictions) > 0
 
 
