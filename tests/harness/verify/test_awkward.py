@@ -14,6 +14,7 @@ from skin_kernels.features import Feature, parse_features
 from skin_kernels.job import Job
 from skin_kernels.registry import spec_of
 from tests.conftest import ROOT
+from tests.harness.scenarios.cases import measured
 from tests.kernels.checks import kernels_by_jobs
 
 EXAMPLES = ROOT / "examples"
@@ -257,3 +258,20 @@ def test_the_job_keeps_to_its_sizes_and_to_what_every_importer_gives(
     assert shares == pytest.approx(shares.round(), abs=1e-4)
     assert set(shares.round().sum(axis=1)) == {255}
     assert set(np.count_nonzero(shares == shares.max(axis=1, keepdims=True), axis=1)) == {1}
+
+
+@pytest.mark.parametrize(
+    "fault", ["first zero", "first palette", "kept pointers", "negative weights", "no length"]
+)
+def test_a_fault_that_one_built_in_character_hides_gets_no_time(build_library, fault):
+    edits, features, cause = C_FAULTS[fault]
+    with pytest.raises(WrongResult, match=cause):
+        measured(f"native:{build_library(edits=edits)}", features=features, instances=1)
+
+
+def test_a_library_that_keeps_its_mesh_in_a_global_is_still_timed(build_library):
+    edits = {
+        "Mesh *mesh = malloc(sizeof *mesh);": "static Mesh only; Mesh *mesh = &only;",
+        "free(state);": "",
+    }
+    assert measured(f"native:{build_library(edits=edits)}")[1].error < TOLERANCE

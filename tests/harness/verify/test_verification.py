@@ -160,3 +160,8 @@ def test_a_step_that_returns_before_its_threads_is_called_a_race(monkeypatch):
     monkeypatch.setattr("harness.verify.diagnosis.judge", judge_and_store)
     with pytest.raises(WrongResult, match=r"changing after the step had returned.*race"):
         measured("right")
+
+
+def test_a_loop_with_byte_weights_is_right_once_it_takes_the_hint(build_library):
+    edits = {C_WEIGHT: "roundf(mesh->weights[k] * 255) / 255 * palettes"}
+    assert measured(f"native:{build_library(edits=edits)}", weight_bits=8)[1].error < TOLERANCE / 10
