@@ -43,7 +43,9 @@ MACHINES = {
     "sleeping": replace(_DESKTOP, name="Simulated GPU whose wait sleeps", sleep=1e-3),
     "late-fence": replace(_DESKTOP, name="Simulated GPU with a late fence", latency=60e-6),
 }
+# A hero in many passes is best skinned once, and a crowd in one pass as it is drawn.
+SLOW_PROCESSOR = replace(MACHINES["integrated"], name="Simulated slow processor", cpu_skin=5e-9)
 
 
 def current():
-    return MACHINES[os.environ.get(VARIABLE, "desktop")]
+    return (MACHINES | {SLOW_PROCESSOR.name: SLOW_PROCESSOR})[os.environ.get(VARIABLE, "desktop")]
