@@ -19,8 +19,7 @@ class Api:
     name: str
     title: str
     device: str  # A `Device` class, as `module:name`. Importing it may raise `KernelUnavailable`.
-    renderer: str  # Likewise a `Renderer`.
-    has_ring: bool = False  # CPU kernels can skin straight into a mapped buffer, given a recent driver.
+    renderer: str  # A `Renderer` class, in the same form.
 
     def device_class(self) -> type[Device]:
         return pkgutil.resolve_name(self.device)
@@ -30,13 +29,7 @@ class Api:
 
 
 _BUILT_IN = (
-    Api(
-        "gl",
-        "OpenGL",
-        "skin_kernels.gl.device:GlDevice",
-        "harness.draw.gl.renderer:GlRenderer",
-        has_ring=True,
-    ),
+    Api("gl", "OpenGL", "skin_kernels.gl.device:GlDevice", "harness.draw.gl.renderer:GlRenderer"),
     Api("wgpu", "wgpu", "skin_kernels.wgpu.device:WgpuDevice", "harness.draw.wgpu.renderer:WgpuRenderer"),
 )
 

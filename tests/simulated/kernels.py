@@ -3,6 +3,7 @@
 from skin_kernels import CpuKernel
 from skin_kernels.features import EVERY_FEATURE, Feature
 from skin_kernels.gpu.kernel import GpuKernel
+from skin_kernels.kernel import Choices
 from skin_kernels.outputs import Outputs
 from skin_kernels.pose import Pose
 from skin_kernels.registry import build, spec_of
@@ -88,15 +89,19 @@ class Vertex(_OnGpu):
 
 
 class Compute(_OnGpu):
-    def __init__(self, mesh, bones, instances, features=(), *, batch="crowd"):
+    def __init__(self, mesh, bones, instances, features=(), *, batch="crowd", method=None):
         super().__init__(mesh, bones, instances, features, batch=batch)
-        self._real = _real_kernel(self)
+        self._real, self._method = _real_kernel(self), method or self.device.machine.best_method
+
+    def choices_made(self):
+        return Choices(method=self._method)
 
     def record_skin(self, calls, pose, turn):
         machine, job = self.device.machine, self.job
         moved = job.vertices * job.instances * (job.input_bytes_per_vertex + job.output_bytes_per_vertex)
+        slowness = 1 if self._method == machine.best_method else 1.2
         self.record_upload(calls, pose)
-        self.device.record_command(calls, machine.launch + moved / machine.bandwidth)
+        self.device.record_command(calls, machine.launch + slowness * moved / machine.bandwidth)
 
     def record_readback(self, calls, host, turn):
         job = self.job

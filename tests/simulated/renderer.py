@@ -15,7 +15,6 @@ SIMULATED = Api(
     "the simulated API",
     "tests.simulated.device:SimulatedDevice",
     "tests.simulated.renderer:SimulatedRenderer",
-    has_ring=True,
 )
 
 

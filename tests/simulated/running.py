@@ -17,6 +17,7 @@ from harness.draw.apis import apis
 from harness.machine.inventory import Inventory
 from harness.plan.plans import make_plan
 from harness.plan.request import parse_request
+from harness.plan.scenes import LoadedScene
 from harness.plan.workload_source import WorkloadSource
 from harness.run import in_worker, kernel_workers
 from harness.run.preparation import Preparation
@@ -86,16 +87,27 @@ class _ThisProcess:
         pass
 
 
-def run_on(machine, **flags):
+def run_on(machine, methods=(), **flags):
+    """With `methods`, the compute kernel has that option."""
     with installed(machine) as patch:
         patch.setattr(kernel_workers, "Worker", _ThisProcess)
         patch.setattr(in_worker, "probe_seconds", lambda: 1e-3)
-        request, workloads = parse_request({"kernels": ",".join(KERNELS)} | flags), WorkloadSource()
-        adapter, specs = SimulatedDevice.open().adapter, list(map(registry.spec_of, KERNELS))
+        request, adapter = (
+            parse_request({"kernels": ",".join(KERNELS)} | flags),
+            SimulatedDevice.open().adapter,
+        )
+        scene = LoadedScene(request.scene) if request.scene else None
+        source = next(iter(scene.sources.values())) if scene else WorkloadSource()
+        specs = [
+            replace(spec, options={**spec.options, "method": methods})
+            if methods and spec.name == COMPUTE
+            else spec
+            for spec in map(registry.spec_of, request.kernels)
+        ]
         inventory = Inventory(_description(adapter), [adapter], {API: adapter}, {}, {}, [])
-        plan = make_plan(request, workloads, specs, inventory.in_use)
+        plan = make_plan(request, source, specs, inventory.in_use, scene)
         plan = replace(plan, sampling=replace(plan.sampling, processes=2, rounds=1, side_processes=0))
-        prepared = Preparation(request, workloads, RacedKernels(specs, {}), inventory, plan)
+        prepared = Preparation(request, RacedKernels(specs, {}), inventory, plan)
         patch.setattr(Preparation, "checking", lambda *_: in_worker.Checking(seconds=0))
         record = ResultBuilder(new_results(prepared))
         for _ in Runner(prepared, record, None).tasks():

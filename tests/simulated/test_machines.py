@@ -10,6 +10,7 @@ from reports.analysis.readings import Readings
 from reports.results.params import FLOOR
 from reports.results.result_file import load
 from reports.wording.verdict import verdicts
+from skin_kernels.gpu.methods import METHODS
 from tests.harness.cli.running import skinbench
 from tests.simulated.device import API
 from tests.simulated.machines import MACHINES
@@ -136,6 +137,19 @@ def test_the_verdict_names_the_true_crossovers(simulated):
             }
             leads = {passes: steps[VERTEX] / steps[COMPUTE] for passes, steps in by_passes.items()}
             assert_crosses(pre_pass_crossover(readings, job), leads)
+
+
+@pytest.mark.parametrize("name", ["sleeping", "late-fence"])
+def test_the_race_chooses_the_devices_best_method_and_every_process_uses_it(name):
+    machine = MACHINES[name]
+    readings = Readings(
+        run_on(name, METHODS, kernels=COMPUTE, scenarios="skin,draw", vertices="1000", instances="20")
+    )
+    assert len(readings.all) == 2
+    for reading in readings.all:
+        assert reading.case.extra_info.method == machine.best_method
+        true = truth(machine, reading.params).step
+        assert list(reading.rounds().values()) == pytest.approx([true, true], rel=0.02)
 
 
 def test_an_api_that_only_a_test_registers_gets_every_scenario_a_floor_and_a_verdict(tmp_path):
