@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from reports.analysis.ranking import above_floor, best_by_way, ratio
+from reports.analysis.ranking import above_floor, best_by_way, level_with, ratio
 from reports.analysis.readings import Readings, TimedCase
 from reports.analysis.scenes import ScenePlan
 from reports.results.params import Params
@@ -57,6 +57,8 @@ def alternatives(readings: Readings, plan: ScenePlan) -> Iterator[str]:
         yield f"{opening} takes {listed(costs)}."
     elif plan.chosen.is_mix:
         yield "No single kernel was timed for every group."
+    if not plan.chosen.is_mix and (level := level_with(plan.chosen, plan.frames)):
+        yield f"{listed([one.label for one in (plan.chosen, *level)])} tie in the whole frame."
     if plan.mix and plan.mix is not plan.chosen:
         step = duration(plan.mix.seconds())
         yield f"A mix of each group's best way takes {step}, which is no measurable gain, so one way is enough."

@@ -139,4 +139,4 @@ def test_the_gate_sets_the_exit_status(command, tmp_path):
     assert command("compare", "new", "old", "--fail-slower", "10")[0] == 0
     status, output, _ = command("compare", "old", "new", "--fail-slower", "10")
     assert status == 1
-    assert output.splitlines()[-1] == "- simd (skin, 10,000 vertices)"
+    assert output.splitlines()[-1] == "- simd (skin, 10,000 vertices) takes 1.50 times as long"

@@ -145,6 +145,11 @@ def test_a_mix_that_a_later_run_does_not_need_is_not_missing():
     assert not compare(town(cases), town([one for one in cases if one.params.kernel != MIXED])).only_old
 
 
+def test_a_plan_names_a_tie():
+    frames = [case(kernel, US, noise=0, scene="town") for kernel in ("simd", "native:mine")]
+    assert verdicts(Readings(town(frames)))[0].crossovers == ["simd and native:mine tie in the whole frame."]
+
+
 def test_groups_alone_are_never_added_up():
     readings = Readings(town(groups()))
     assert not verdicts(readings)
