@@ -1,4 +1,4 @@
-"""Imports run one way, between the packages and between the rooms of `reports`."""
+"""Imports run one way, between the packages and between the folders of `reports` and of `harness`."""
 
 import ast
 import re
@@ -21,6 +21,13 @@ MAY_IMPORT = {
     "harness": [*KERNELS, "skin_rigs", "reports"],
     "benchmarks": [*KERNELS, "skin_rigs", "reports", "harness"],
 }
+# From the bottom up: each may import those before it.
+HARNESS = (
+    "errors reasons interrupts worker case character draw machine posing verify scenarios plan run viewer cli"
+)
+for place, name in enumerate(HARNESS.split()):
+    below = [f"harness.{lower}" for lower in HARNESS.split()[:place]]
+    MAY_IMPORT[f"harness.{name}"] = [*MAY_IMPORT["harness"], *below]
 OURS = {"skin_kernels", "skin_rigs", "reports", "harness", "benchmarks", "tests", "skinbench"}
 
 
@@ -47,13 +54,20 @@ def forbidden(source, package, folder):
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)
 def test_imports_run_one_way(folder):
-    files = [path.relative_to(ROOT) for path in ROOT.joinpath(*folder.split(".")).rglob("*.py")]
+    top = ROOT.joinpath(*folder.split("."))
+    files = [
+        path.relative_to(ROOT) for path in (top.rglob("*.py") if top.is_dir() else [top.with_suffix(".py")])
+    ]
     assert files
     found = {
         str(path): forbidden((ROOT / path).read_bytes(), ".".join(path.parent.parts), folder)
         for path in files
     }
     assert {path: names for path, names in found.items() if names} == {}
+
+
+def test_every_part_of_the_harness_has_its_place():
+    assert {path.stem for path in (ROOT / "harness").glob("[!_]*")} == set(HARNESS.split())
 
 
 @pytest.mark.parametrize(
