@@ -33,10 +33,10 @@ _handler = _Handler()
 def exiting_on_interrupt() -> Iterator[None]:
     """Around a whole command: an interrupt ends it with its own status, and with no traceback."""
     _handler.has_heard = False
-    for number in _SIGNALS:
-        if signal.getsignal(number) is not signal.SIG_IGN:  # A job in the background ignores Ctrl-C.
-            signal.signal(number, _handler)
-    sys.unraisablehook = _repeat_lost_interrupt
+    # A job in the background ignores Ctrl-C, and goes on doing so.
+    heeded = [number for number in _SIGNALS if signal.getsignal(number) is not signal.SIG_IGN]
+    earlier = {number: signal.signal(number, _handler) for number in heeded}
+    earlier_hook, sys.unraisablehook = sys.unraisablehook, _repeat_lost_interrupt
     try:
         yield
     except (KeyboardInterrupt, Exception):
@@ -44,8 +44,11 @@ def exiting_on_interrupt() -> Iterator[None]:
             not _handler.has_heard
         ):  # If it has, a library that was loading may have raised an error of its own.
             raise
-        sys.exit(ExitStatus.INTERRUPTED)
+        sys.exit(ExitStatus.INTERRUPTED.value)
     finally:
+        sys.unraisablehook = earlier_hook
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
         atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)  # Spares the libraries' clean-up.
 
 

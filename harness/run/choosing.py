@@ -12,6 +12,7 @@ from harness.case import Case, RacedOptions, ScenarioKind
 from harness.character.workload import Workload
 from harness.run.preparation import Preparation
 from harness.run.result_builder import ResultBuilder
+from reports.analysis.scenes import best_mix
 from reports.results.params import DEFAULT_API, MIXED, Params
 from skin_kernels.cpu.cores import available_threads
 
@@ -30,10 +31,6 @@ class Chooser:
         """A mix with each group's best kernel, or None if there is no mix. Any other case stays as it is."""
         if case.params.kernel != MIXED:
             return case
-        from reports.analysis.scenes import (
-            best_mix,  # Statistics are slow to import, and few runs need them here.
-        )
-
         earlier = self._builder.measurements(case.params)
         mix = (
             earlier.mix if earlier else best_mix(self._builder.results, case.params.scenario, case.params.api)

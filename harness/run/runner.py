@@ -19,6 +19,7 @@ from harness.run.preparation import Preparation
 from harness.run.result_builder import ResultBuilder
 from harness.run.side_measurements import add_side_measurements, conditions
 from harness.worker import WorkerFailed
+from reports.analysis.gates import undecided
 from reports.results.params import MIXED
 from skin_kernels import KernelUnavailable
 
@@ -66,10 +67,6 @@ class Runner:
             self._workers.close()
 
     def _until_gate_can_tell(self, percent: float) -> Iterator[Task]:
-        from reports.analysis.gates import (
-            undecided,  # Statistics are slow to import, and few runs need them here.
-        )
-
         deadline = time.monotonic() + _FURTHER_GATE_SECONDS
         for process in range(self._sampling.processes, _MOST_GATE_PROCESSES):
             open_races = undecided(self._builder.results, percent)

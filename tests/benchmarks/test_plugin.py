@@ -110,6 +110,11 @@ def test_a_draw_has_its_floor_and_a_cold_cache_its_rounds(tmp_path):
     results = results_in(tmp_path)
     assert [floor.params.scenario for floor in results.skinbench.floors] == ["draw"]
     assert [len(case.stats.data) for case in results.benchmarks if case.params.cache == "cold"] == [20]
+    for case in results.benchmarks:
+        assert len(case.extra_info.caller_seconds) == len(case.stats.data)
+        assert bool(case.extra_info.gpu_rounds) == (
+            case.params.scenario == "draw" or case.params.kernel != "numpy"
+        )
 
 
 def test_with_timing_disabled_it_verifies_and_writes_nothing(tmp_path):

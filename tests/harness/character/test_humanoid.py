@@ -1,5 +1,6 @@
 """The built-in character, and the poses that kernels are timed in."""
 
+import hashlib
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,9 @@ from hypothesis import strategies as st
 from harness.character.crowd import benchmark_clip, crowd_palettes
 from harness.character.humanoid import build_humanoid, true_vertices
 from harness.character.influences import bones_per_block, influence_counts
-from harness.character.reshape import repeated, shuffled
+from harness.character.reshape import repeated, shuffled, with_heaviest
 from harness.errors import InputError
+from skin_kernels import Mesh
 from skin_rigs.formats.load import load_model
 from skin_rigs.normals import smooth_normals
 from skin_rigs.rig import Clip
@@ -56,9 +58,35 @@ def test_it_takes_any_shape(bones, influences):
     assert len(rig.clips) == 2
 
 
-def test_it_is_the_same_every_time():
-    first, second = build_humanoid(2_000).mesh, build_humanoid(2_000).mesh
-    assert all(np.array_equal(getattr(first, name), getattr(second, name)) for name in vars(first))
+def digest_of(rig):
+    """Of the mesh and of both clips' poses, rounded past any difference between processors."""
+    mesh, digest = rig.mesh, hashlib.sha256()
+    digest.update(mesh.joints.tobytes() + mesh.triangles.tobytes())
+    poses = [crowd_palettes(rig, clip, 3, 0) for clip in rig.clips]
+    for values in (mesh.positions, mesh.normals, mesh.weights, *poses):
+        ramp = np.linspace(1, 2, values.size).reshape(values.shape)  # So that the order counts.
+        digest.update(f"{(values * ramp).sum():.2f}".encode())
+    return digest.hexdigest()[:16]
+
+
+@pytest.mark.parametrize(("vertices", "digest"), [(1_000, "0d057c991e7a186d"), (10_000, "4224d068ac8ea450")])
+def test_it_is_the_character_that_earlier_releases_measured(vertices, digest):
+    """The digests are version 0.1.0's. Results pair by the identity, so any change needs a new one."""
+    rig = build_humanoid(vertices)
+    assert (rig.identity, digest_of(rig)) == ("humanoid", digest)
+
+
+@given(st.integers(300, 999))
+def test_a_low_level_of_detail_is_met_within_two_patches(vertices):
+    assert (
+        build_humanoid(vertices).mesh.vertices == true_vertices(vertices) == pytest.approx(vertices, abs=50)
+    )
+
+
+def test_fewer_influences_keep_the_heaviest():
+    mesh = with_heaviest(Mesh([[0, 0, 0]], [[0, 1, 0]], [[5, 6, 7]], [[0.3, 0.2, 0.5]]), 2)
+    assert mesh.joints.tolist() == [[7, 5]]
+    assert mesh.weights[0] == pytest.approx([5 / 8, 3 / 8])
 
 
 def test_reshaping_keeps_the_triangles():

@@ -1,8 +1,10 @@
 import sys
+from dataclasses import replace
 
 import pytest
 
-from harness.cli.app import run_command_line
+import skinbench
+from harness.plan import plans
 
 
 @pytest.fixture
@@ -13,7 +15,16 @@ def command(monkeypatch, capsys, tmp_path):
         monkeypatch.chdir(tmp_path)
         monkeypatch.setattr(sys, "argv", ["skinbench", *map(str, arguments)])
         with pytest.raises(SystemExit) as exit_info:
-            run_command_line()
+            skinbench.main()
         return exit_info.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def brief(monkeypatch):
+    """For runs in this process: one process of workers, and no side measurements."""
+    usual = plans.sampling_for
+    monkeypatch.setattr(
+        plans, "sampling_for", lambda *given: replace(usual(*given), processes=1, side_processes=0)
+    )

@@ -4,14 +4,12 @@ import json
 import os
 import signal
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 
 from harness.cli import run as run_module
-from harness.plan import plans
 from harness.run.result_builder import ResultBuilder
 from reports.results import result_file
 from reports.results.result_file import load
@@ -20,15 +18,6 @@ from tests.harness.viewer.test_viewer import wait_for
 from tests.rigs.writing import Gltf
 
 UNTIMED = (*SMALL, "--timeout", "0.01")  # Every case is skipped, so it is quick.
-
-
-@pytest.fixture
-def brief(monkeypatch):
-    """For runs in this process: one process of workers, and no side measurements."""
-    usual = plans.sampling_for
-    monkeypatch.setattr(
-        plans, "sampling_for", lambda *given: replace(usual(*given), processes=1, side_processes=0)
-    )
 
 
 def assert_whole(folder):
@@ -51,7 +40,7 @@ def test_a_closed_pipe_costs_nothing_and_a_second_run_keeps_out(tmp_path):
 def test_a_full_stdout_gets_one_message_and_the_files_are_written(tmp_path):
     with Path("/dev/full").open("w") as full:
         done = subprocess.run(
-            [*COMMAND, *UNTIMED, "--out", tmp_path], stdout=full, stderr=subprocess.PIPE, text=True
+            [*COMMAND, *SMALL, "--out", tmp_path], stdout=full, stderr=subprocess.PIPE, text=True
         )
     assert done.returncode == 2
     assert done.stderr.strip() == "skinbench: the standard output cannot be written: No space left on device"
@@ -104,18 +93,18 @@ def test_thousands_of_cases_are_not_saved_one_by_one_nor_again_on_resuming(comma
     save = result_file.save
     monkeypatch.setattr(result_file, "save", lambda *arguments: saves.append(save(*arguments)))
     crowds = ",".join(map(str, range(1_000, 6_000)))
-    assert command(*UNTIMED, "--instances", crowds, "--out", "o")[0] == 0
+    assert command(*UNTIMED, "--instances", crowds, "--out", "o")[0] == 1
     assert len(load(tmp_path / "o/results.json").skinbench.skipped) == 5_000
     assert len(saves) < 500
     saves.clear()
-    assert command("run", "--resume", "--out", "o")[0] == 0
+    assert command("run", "--resume", "--out", "o")[0] == 1
     assert len(saves) == 1
 
 
 @pytest.mark.usefixtures("brief")
 def test_a_run_that_timed_nothing_gives_the_remedy_and_says_what_it_understood(command, tmp_path):
     status, output, _ = command(*UNTIMED, "--instances", "1,500", "--out", "o")
-    assert status == 0
+    assert status == 1
     assert "--instances 1,500 is understood as 1 and 500" in output
     assert "raise --timeout" in output.partition("Nothing was timed")[2]
     path = tmp_path / "o/results.json"

@@ -38,7 +38,7 @@ def test_every_kernel_in_every_scenario_among_modules_named_like_ours(tmp_path, 
         "--instances",
         "2",
     ]
-    done = skinbench("run", *flags, "--label", "[red]lab", cwd=tmp_path)
+    done = skinbench("run", *flags, "--label", "[red]lab", "--verbose", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     (folder,) = (tmp_path / "skinbench-results").iterdir()
     results = load(folder / "results.json")

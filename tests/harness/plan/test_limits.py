@@ -2,49 +2,64 @@
 
 import pytest
 
-from harness.plan.costs import expected_seconds
-from harness.plan.limits import Limits, StepTooSlow
-from skin_kernels import KernelUnavailable
-from tests.harness.plan.planning import BUILT_IN_CHARACTER, plan_for
+from harness.plan.costs import Costs
+from harness.plan.limits import Limits, Skip, check_memory
+from tests.harness.plan.planning import plan_for
 
 
-def admission_for(seconds_per_vertex=0.0, overhead=0.0, timeout=120, **flags):
+def limits_for(seconds_per_vertex=0.0, overhead=0.0, timeout=120, check_seconds=0.004, **flags):
+    """`check_seconds` is what checking the sample of 8,000 vertices takes, and posing that of 256 instances."""
     plan = plan_for(**{"kernels": "numpy", "vertices": "5M"} | flags)
+    costs = Costs(plan)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("harness.plan.costs._seconds_of", lambda work: check_seconds)
+        costs.proving_seconds(plan.cases[0])
 
-    def run_pilot(pilot, workload):
+    def run_pilot(pilot, workloads):
         return overhead + seconds_per_vertex * pilot.work
 
-    return Limits(BUILT_IN_CHARACTER, plan.sampling, timeout, run_pilot), plan.cases[0]
+    return Limits(plan, costs, timeout, run_pilot), plan.cases[0]
 
 
 def test_a_pilot_skips_a_slow_case_but_overhead_is_not_taken_for_slowness():
-    limits, case = admission_for(1e-5)
-    with pytest.raises(StepTooSlow, match=r"would take about 50\.0 s.*raise --timeout") as skip:
+    limits, case = limits_for(1e-5)
+    with pytest.raises(Skip, match=r"would take about 50\.0 s.*raise --timeout") as skip:
         limits.check_forecast(case)
     assert skip.value.step_seconds == pytest.approx(1e-5 * case.params.vertices, rel=0.03)
-    limits, case = admission_for(1e-10, overhead=1e-3)
+    limits, case = limits_for(1e-10, overhead=1e-3)
     limits.check_forecast(case)
 
 
 def test_a_case_too_large_for_the_memory_is_skipped_with_the_estimate():
-    limits, case = admission_for()
-    with pytest.raises(KernelUnavailable, match=r"needs about 1\.\d+ GiB, and 512 MiB is available"):
-        limits.check_memory(case, 2**29)
+    plan = plan_for(kernels="numpy", vertices="5M")
+    with pytest.raises(Skip, match=r"needs about 1\.\d+ GiB, and 512 MiB is available") as skip:
+        check_memory(Costs(plan).memory_bytes(plan.cases[0]), 2**29)
+    assert skip.value.cause == "too-large"
 
 
 def test_a_timeout_too_short_for_any_kernel_skips_and_blames_none():
-    limits, case = admission_for(timeout=0.01, vertices=1_000)
-    with pytest.raises(KernelUnavailable, match=r"overrun --timeout 0\.01"):
+    limits, case = limits_for(timeout=0.01, vertices=1_000)
+    with pytest.raises(Skip, match=r"overrun --timeout 0\.01"):
         limits.check_forecast(case)
 
 
-def test_verifying_a_crowd_counts_even_if_its_step_takes_no_time():
-    limits, case = admission_for(timeout=20, vertices=1_000, instances=20_000)
-    with pytest.raises(KernelUnavailable, match=r"posing, setting up and verifying .* raise --timeout"):
+def test_a_large_draw_is_admitted_or_skipped_by_what_a_check_takes_here():
+    job = {
+        "kernels": "compute",
+        "scenarios": "draw",
+        "features": "game",
+        "vertices": "30k",
+        "instances": 1_000,
+    }
+    limits, case = limits_for(1e-10, **job)
+    limits.check_forecast(case)  # Three checks of 30 million vertices at 0.5 µs each take 45 s.
+    limits, case = limits_for(1e-10, check_seconds=0.016, **job)
+    with pytest.raises(Skip, match=r"posing and verifying would take about 180 s .* raise --timeout"):
         limits.check_forecast(case)
 
 
-def test_the_forecast_includes_three_checks_of_every_vertex_in_each_process():
-    plan = plan_for(kernels="simd", instances=1_000)
-    checks = plan.sampling.processes * 3 * 1_000 * 9_975 * 0.2e-6
-    assert checks < expected_seconds(plan, BUILT_IN_CHARACTER, {}, 120) < 3 * checks
+def test_the_forecast_grows_with_the_vertices_that_are_checked():
+    plan = plan_for(kernels="simd", instances="1,1000")
+    one, thousand = map(Costs(plan).proving_seconds, plan.cases)
+    assert thousand == pytest.approx(1_000 * one)
+    assert Costs(plan).least_seconds(plan.cases, 10) > 10 * plan.sampling.processes

@@ -12,12 +12,18 @@ from harness.plan.request import parse_request
 from harness.plan.workload_source import WorkloadSource
 from reports.results.axis import Changes
 from reports.results.params import AXES, FLOOR
+from skin_kernels.cpu import isa
 from skin_kernels.gpu.kernel import Batch
 from skin_kernels.registry import BUILT_IN
 from tests.harness.plan.planning import adapters, params_for, plan_for
 
 BY_KEY = {axis.key: axis for axis in AXES}
-OPEN_VALUES = {"vertices": "1000,2000", "features": "plain,tangents", "api": "gl,wgpu"}
+OPEN_VALUES = {
+    "vertices": "1000,2000",
+    "features": "plain,tangents",
+    "api": "gl,wgpu",
+    "method": "blocks,per-vertex",
+}
 
 
 def test_axes_multiply_and_passes_apply_to_draw_alone():
@@ -35,17 +41,26 @@ def test_axes_multiply_and_passes_apply_to_draw_alone():
 
 def test_a_default_that_is_spelled_out_is_the_same_case():
     usual = {"bones": humanoid.BONES, "influences": humanoid.INFLUENCES, "order": "authored", "cache": "warm"}
-    usual |= {"palette": "texture-buffer", "features": "plain", "batch": "crowd", "api": "gl"}
+    usual |= {
+        "palette": "texture-buffer",
+        "features": "plain",
+        "batch": "crowd",
+        "api": "gl",
+        "triangle-pixels": 4,
+    }
     assert plan_for(**usual, workloads=WorkloadSource(clip="Walk")).cases == plan_for(passes=1).cases
 
 
 @pytest.mark.parametrize("axis", AXES, ids=lambda axis: axis.key)
 def test_two_values_of_an_axis_share_a_group_only_if_it_changes_just_the_way(axis):
     values = OPEN_VALUES.get(axis.key) or ",".join(axis.choices[:2]) or "1,2"
+    if axis.key == "isa":
+        values = ",".join([isa.supported()[0], "neon" if "sse2" in isa.supported() else "sse2"])
     kernel = "vertex-shader" if axis.key == "palette" else "simd-threads"
     scenario = "skin" if axis.key == "cache" else "draw"
     plan = plan_for(**{"kernels": kernel, "scenarios": scenario, axis.flag: values})
-    assert len({case.params.name for case in plan.cases if case.spec}) == 2
+    known = [*(case for case in plan.cases if case.spec), *plan.not_applicable]
+    assert len({case.params.name for case in known}) == 2
     assert len(plan.races) == (1 if axis.changes is Changes.VARIANT else 2)
 
 
@@ -113,11 +128,24 @@ def test_cpu_kernels_draw_through_the_apis_of_their_rivals(working, flags, drawn
     assert not any("api=" in params.name for params in cases if params.scenario == "skin")
 
 
-def test_the_ring_does_not_apply_where_the_api_has_none():
-    plan = plan_for(kernels="simd", scenarios="draw", api="gl,wgpu", upload="ring,subdata")
-    uploads = {(case.params.api, case.params.upload) for case in plan.cases if case.spec}
-    assert uploads == {("gl", "ring"), ("gl", "subdata"), ("wgpu", None)}
-    assert [case.reason for case in plan.not_applicable] == ["wgpu has no mapped ring"]
+def test_a_method_reaches_only_the_kernels_that_have_it():
+    cases = params_for(kernels="numpy,simd,compute", method="blocks,direct-32,staged-256")
+    assert [(params.kernel, params.method) for params in cases] == [
+        ("numpy", None),
+        ("simd", "blocks"),
+        ("compute", "direct-32"),
+        ("compute", "staged-256"),
+    ]
+
+
+def test_an_instruction_set_has_its_own_worker_and_one_that_the_processor_lacks_does_not_apply():
+    plan = plan_for(kernels="numpy,simd", isa=",".join(isa.NAMES))
+    assert [tuple(case.worker_key) for case in plan.cases] == [
+        ("numpy", None),
+        *(("simd", name) for name in isa.supported()),
+    ]
+    assert {case.params.isa for case in plan.not_applicable} == set(isa.NAMES) - set(isa.supported())
+    assert {case.cause for case in plan.not_applicable} == {"no-isa"}
 
 
 def test_a_flag_that_changes_nothing_is_pointed_out():

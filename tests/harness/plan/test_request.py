@@ -20,12 +20,27 @@ def test_any_counts_come_back_from_the_record_as_typed(counts):
     assert parse_request({"instances": ",".join(map(str, counts))}).recorded() == {"instances": counts}
 
 
+def test_a_comma_that_may_part_thousands_is_answered_with_what_was_understood():
+    (note,) = misreadings({"instances": "1,500"})
+    assert note.startswith("--instances 1,500 is understood as 1 and 500, since")
+
+
 @pytest.mark.parametrize(
-    ("text", "understood"), [("1,500", "1 and 500"), ("1.000", "1"), ("4,16.000", "4 and 16")]
+    ("text", "remedy"), [("1.000", "write 1 or 1000"), ("4,16.000", "write 16 or 16000")]
 )
-def test_a_separator_of_thousands_is_answered_with_what_was_understood(text, understood):
-    (note,) = misreadings({"instances": text})
-    assert note.startswith(f"--instances {text} is understood as {understood}, since")
+def test_a_point_that_may_part_thousands_is_refused(text, remedy):
+    with pytest.raises(InputError, match=f"ambiguous; {remedy}$"):
+        parse_request({"instances": text})
+
+
+def test_two_builds_of_one_name_are_told_apart_by_their_folders():
+    request = parse_request(
+        {"kernels": "native:old/skin.so,native:new/skin.so", "baseline": "native:old/skin.so"}
+    )
+    assert request.recorded() == {
+        "kernels": ["native:old/skin", "native:new/skin"],
+        "baseline": "native:old/skin",
+    }
 
 
 @pytest.mark.parametrize("text", ["1,16", "1, 500", "1000,200", "1.5k", "1,2000", "1.000k"])

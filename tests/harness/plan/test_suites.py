@@ -10,18 +10,26 @@ OWN_SIZE = 9_975
 SOFTWARE = adapters("gl", "wgpu", kind=AdapterKind.SOFTWARE)
 
 
-def test_the_quick_suite_loads_a_gpu_tries_both_uploads_and_draws_a_game_frame():
+def test_the_quick_suite_loads_a_gpu_races_uploads_and_palettes_and_draws_the_standard_scene():
     draws = [params for params in params_for() if params.scenario == "draw"]
     fast = set(BUILT_IN) - {"python", "numpy", "numba"}
     assert {params.kernel for params in draws if params.instances >= 256} == fast
-    assert {params.upload for params in draws if params.instances >= 256} == {None, "subdata"}
-    assert {params.feature_names() for params in draws} == {"plain", "game"}
+    assert {params.upload for params in draws if params.instances >= 256} == {
+        None,
+        "ring",
+        "ring-copy",
+        "subdata",
+    }
+    assert len({params.palette for params in draws if params.instances >= 256}) == 4
+    assert {params.kernel for params in draws if params.is_whole_frame} == fast
+    assert {params.group for params in draws if params.feature_names() == "game"} == {"hero"}
 
 
 def test_the_full_suite_sweeps_every_axis_one_at_a_time():
-    cases = params_for(suite="full")
+    cases = [params for params in params_for(suite="full") if not params.scene]
+    by_request_only = {"threads", "method", "isa", "weight_bits", "triangle_pixels"}
     for axis in AXES:
-        assert axis.key == "threads" or len({getattr(params, axis.key) for params in cases}) > 1
+        assert axis.key in by_request_only or len({getattr(params, axis.key) for params in cases}) > 1
     for params in cases:
         is_resized = params.vertices != OWN_SIZE or params.passes > 1
         needs_crowd = params.batch == "character"
@@ -37,11 +45,18 @@ def test_a_software_renderer_is_timed_at_one_size_and_the_cpu_gets_the_time():
     assert {(case.params.vertices, case.params.instances) for case in rendered} == {(OWN_SIZE, 1)}
     assert {case.params.kernel for case in rendered} >= set(BUILT_IN)
     on_cpu = [case for case in in_software.cases if not case.api]
-    assert on_cpu == [case for case in on_gpu.cases if not case.api]
+    assert set(on_cpu) >= {case for case in on_gpu.cases if not case.api}
+    assert {case.params.scenario for case in in_software.cases if case.params.scene} == {"skin"}
+    for case in rendered:
+        assert in_software.sampling.processes_for(case) == (2 if case.params.scenario == "skin" else 1)
     assert in_software.sampling.processes_for(on_cpu[0]) > on_gpu.sampling.processes_for(on_cpu[0])
     reasons = {case.params: case.reason for case in in_software.left_out}
     for case in set(on_gpu.cases) - set(in_software.cases):
-        assert case.spec is None or "software renderer" in reasons[case.params]
+        assert (
+            case.spec is None
+            or (case.params.scene and case.is_draw)
+            or "software renderer" in reasons[case.params]
+        )
 
 
 def test_a_few_short_cpu_cases_spread_the_same_rounds_over_more_processes():

@@ -8,7 +8,7 @@ from skin_kernels.registry import BUILT_IN
 
 
 def loading_seconds(kernel, apis):
-    in_worker.load(BUILT_IN[kernel], apis)
+    in_worker.load([BUILT_IN[kernel]], apis)
     return in_worker._loading_seconds
 
 

@@ -1,11 +1,12 @@
 """The record by itself."""
 
+from harness.plan.limits import Skip
 from harness.run.in_worker import ProbedRound
 from harness.run.result_builder import ResultBuilder, extend_series
 from harness.scenarios.sampling import GpuTime, Round, Sample
 from reports.results.params import FLOOR, Params
 from reports.results.result_file import load, save
-from reports.results.schema import Bandwidth, Device, Measurements, Profile
+from reports.results.schema import Bandwidth, Cause, Device, Measurements, Profile
 from tests.reports import made_up
 
 SIMD = Params(kernel="simd", scenario="draw", vertices=10, instances=1, passes=1, character="humanoid")
@@ -46,7 +47,7 @@ def test_a_record_from_a_file_awaits_only_what_the_file_lacks(tmp_path):
     floor, skipped, failed, new = (SIMD.race(kernel) for kernel in (FLOOR, "a", "b", "c"))
     add(record, SIMD, 0, [1.0])
     add(record, floor, 0, [1.0])
-    record.skip(skipped, "too slow", 9.0)
+    record.skip(skipped, "too slow", Skip(Cause.TOO_SLOW, "too slow", 9.0))
     record.fail(failed, "wrong:\n  line 2")
     save(record.results, tmp_path / "results.json")
     again = ResultBuilder(load(tmp_path / "results.json"))

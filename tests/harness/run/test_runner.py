@@ -1,5 +1,7 @@
 """The runner by itself, with real workers and a short plan."""
 
+import os
+import subprocess
 from dataclasses import replace
 
 import psutil
@@ -9,10 +11,13 @@ from harness.machine.adapters import GpuChoice
 from harness.plan.request import parse_request
 from harness.plan.sampling_plans import Sampling
 from harness.plan.workload_source import CharacterChoice
+from harness.run.kernel_workers import KernelWorkers
 from harness.run.preparation import prepare
 from harness.run.result_builder import ResultBuilder, new_results
 from harness.run.runner import Runner
-from tests.conftest import ROOT
+from harness.worker import Worker
+from skin_kernels.cpu import isa
+from tests.conftest import ROOT, program
 
 BRIEF = Sampling(processes=2, rounds=3, round_seconds=0.002, side_processes=0)
 SECOND_TIME_WRONG = """
@@ -25,6 +30,16 @@ class Fickle(CpuKernel):
         NumpyKernel.skin_into(self, palettes, positions, normals)
         if Path(__file__).with_name("second").exists():
             positions += 1
+"""
+WITH_OPENMP = """
+SKINBENCH_API void skinbench_skin(void *state, int32_t instances, const float *palettes, float *p, float *n) {
+    #pragma omp parallel num_threads(2)
+    {
+        for (volatile int work = 0; work < 100000; work++) {}
+        #pragma omp master
+        alone(state, instances, palettes, p, n);
+    }
+}
 """
 # llvmpipe leaves any loop after 65,535 turns. So each turn is dear, and a step there still takes minutes.
 ENDLESS = f"""
@@ -108,3 +123,53 @@ def test_a_shader_that_hangs_and_resets_the_gpu_fails_only_its_own_cases(tmp_pat
         ("vertex-shader:endless", "hung")
     ]
     assert sorted(case.params.scenario for case in record.results.benchmarks) == ["readback", "skin"]
+
+
+def test_cases_that_memory_splits_into_turns_share_no_round(tmp_path, monkeypatch):
+    monkeypatch.setattr("harness.run.runner.available_memory", lambda: 400 * 2**20)  # Room for one worker.
+    runner, record = runner_for(tmp_path, replace(BRIEF, processes=1), kernels="numpy,numba", vertices=300)
+    list(runner.tasks())
+    rounds = [set(case.extra_info.sample_rounds) for case in record.results.benchmarks]
+    assert rounds == [{0, 1, 2}, {3, 4, 5}]
+
+
+def test_a_thread_count_is_raced_once_and_each_instruction_set_is_compiled_for(tmp_path, monkeypatch):
+    races = []
+    race = KernelWorkers.race_options
+    monkeypatch.setattr("harness.run.choosing.available_threads", lambda: 2)
+    monkeypatch.setattr(KernelWorkers, "race_options", lambda *given: races.append(race(*given)) or races[-1])
+    narrowest = isa.supported()[0]
+    runner, record = runner_for(tmp_path, kernels="simd-threads", vertices="20k", isa=narrowest)
+    list(runner.tasks())
+    ((chosen,), (case,)) = races, record.results.benchmarks
+    told = case.extra_info
+    assert (told.raced, told.threads, told.isa, len(told.profiles)) == (chosen, chosen["team"], narrowest, 2)
+
+
+def test_a_gate_measures_on_until_it_can_tell(tmp_path, monkeypatch):
+    def undecided_twice(results, percent):
+        case = results.benchmarks[0]
+        return {case.params.race()} if len(case.extra_info.profiles) < 3 else set()
+
+    monkeypatch.setattr("harness.run.runner.undecided", undecided_twice)
+    flags = {"kernels": "numpy,numba", "baseline": "numpy", "fail_slower": 3, "vertices": 300}
+    runner, record = runner_for(tmp_path, replace(BRIEF, processes=1), **flags)
+    list(runner.tasks())
+    assert [set(case.extra_info.sample_processes) for case in record.results.benchmarks] == [{0, 1, 2}] * 2
+
+
+def test_an_openmp_kernel_keeps_the_users_settings_and_is_recorded_with_its_threads(tmp_path, monkeypatch):
+    source = (ROOT / "examples/native/plain.c").read_text().replace("skinbench_skin(", "alone(")
+    (tmp_path / "team.c").write_text(source + WITH_OPENMP)
+    flags = ["-O2", "-fopenmp", "-shared", "-fPIC", "-I", ROOT / "skin_kernels/include", "-lm"]
+    subprocess.run([program("gcc"), tmp_path / "team.c", *flags, "-o", tmp_path / "team.so"], check=True)
+    monkeypatch.setenv("OMP_WAIT_POLICY", "active")
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "3")
+    with Worker() as worker:
+        settings = [worker.call(60, os.getenv, name) for name in ("OMP_WAIT_POLICY", "OPENBLAS_NUM_THREADS")]
+    assert settings == ["active", "3"]
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS")
+    kernel = f"native:{tmp_path / 'team.so'}"
+    runner, record = runner_for(tmp_path, replace(BRIEF, processes=1), kernels=kernel, vertices=1_000)
+    list(runner.tasks())
+    assert [case.extra_info.threads for case in record.results.benchmarks] == [2]

@@ -96,3 +96,12 @@ def test_what_packing_loses_by_arithmetic(weight):
     loss = packing_loss(mesh, apart)
     assert loss.position == pytest.approx(abs(255 * weight - round(255 * weight)), abs=1e-4)
     assert (loss.position_share, loss.normal_degrees) == pytest.approx((loss.position / 4, 0))
+
+
+def test_a_model_takes_fewer_influences_and_byte_weights(shared):
+    source = WorkloadSource(load(shared / "models/khronos/CesiumMan.glb").rig)
+    assert [source.recorded_influences(count) for count in (2, 4, 8)] == [2, None, None]
+    weights = workload_of(source, influences=2, weight_bits=8).mesh.weights * 255
+    assert weights.shape == (3_273, 2)
+    assert weights == pytest.approx(weights.round(), abs=1e-4)
+    assert set(weights.round().sum(axis=1)) == {255}

@@ -1,0 +1,158 @@
+"""Scene files as people type them, and the cases that they give."""
+
+import numpy as np
+import pytest
+
+from harness.errors import InputError
+from harness.plan.plans import make_plan
+from harness.plan.request import parse_request
+from harness.plan.scenes import LoadedScene
+from skin_kernels.registry import spec_of
+from tests.harness.plan.planning import BUILT_IN_CHARACTER, adapters
+from tests.rigs.writing import Gltf
+
+CLEAN = """budget_ms = 1.5
+[[group]]
+name = "héro"
+model = "new/furniture/quad.glb"  # Each backslash here would be an escape.
+clips = [
+    "new/furniture/quad.glb",
+]
+features = "game"
+
+[[group]]
+name = "crowd"
+vertices = 300
+count = 7
+distinct = 3
+influences = 2
+passes = 2
+"""
+SAVED = {
+    "Notepad": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "Notepad's Unicode": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    "backslashes": CLEAN.replace("/", "\\").encode(),
+    "escaped backslashes": CLEAN.replace("/", "\\\\").encode(),
+    "literal strings": CLEAN.replace("/", "\\").replace('"', "'").encode(),
+    "defaults spelled out": (CLEAN + 'order = "authored"\nbones = 64\ntriangle_pixels = 4').encode(),
+}
+
+
+@pytest.fixture
+def scene_of(tmp_path):
+    (tmp_path / "new/furniture").mkdir(parents=True)
+    model = Gltf()
+    model.nodes[1]["name"], model.nodes[2]["name"] = "hips", "spine"
+    model.write(tmp_path / "new/furniture")
+
+    def load(content):
+        (tmp_path / "yard.toml").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return LoadedScene(str(tmp_path / "yard.toml"))
+
+    return load
+
+
+def plan_of(scene, **flags):
+    request = parse_request({"scene": "any"} | flags)
+    specs = list(map(spec_of, request.raced_kernels))
+    return make_plan(request, BUILT_IN_CHARACTER, specs, adapters("gl", "wgpu"), scene)
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_file_reads_the_same_however_it_was_saved(scene_of, way):
+    scene = scene_of(SAVED[way])
+    assert scene.describe() == scene_of(CLEAN).describe()
+    assert (scene.name, scene.budget_ms) == ("yard", 1.5)
+    assert [(group.name, group.vertices) for group in scene.describe().groups] == [
+        ("héro", 4),
+        ("crowd", 300),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("count", "cuont", "group 'crowd': there is no key 'cuont'; did you mean count?"),
+        ("budget_ms", "budget", "there is no key 'budget'; did you mean budget_ms?"),
+        ('quad.glb"  #', 'gone.glb"  #', "group 'héro': .*gone.glb: there is no such file"),
+        ('features = "game"', 'meshes = ["Body*"]', r"group 'héro': .*Body\*"),
+        ('features = "game"', "bones = 8", "group 'héro': bones shapes the built-in character"),
+        ("héro", "crowd", "2 groups have the name 'crowd'"),
+        ('name = "crowd"', "", "group 2: .*`name`"),
+        ("passes = 2", "passes = ", "not valid TOML: .*line 16"),
+        ("passes = 2", "passes = 9", "group 'crowd': passes must be from 1 to 8"),
+        ("passes = 2", "passes = true", "group 'crowd': Expected `int"),
+        ("passes = 2", "morphs_in_play = 2", "group 'crowd': morphs_in_play needs the feature morphs"),
+        ("count = 7", "count = 0", "group 'crowd': count must be from 1"),
+        ("count = 7", "count = 7.000", "group 'crowd': Expected `int"),
+        ("count = 7", "count = 2", "group 'crowd': distinct is 3, which is more than its count of 2"),
+        ('"game"', '"fur"', "group 'héro': features: unknown feature 'fur'"),
+    ],
+)
+def test_a_mistake_names_the_file_the_group_and_the_cause(scene_of, old, new, message):
+    with pytest.raises(InputError, match=f"yard.toml.*{message}"):
+        scene_of(CLEAN.replace(old, new, 1))
+
+
+@pytest.mark.parametrize(
+    ("more", "limit"),
+    [
+        ("".join(f'[[group]]\nname = "{number}"\n' for number in range(255)), "1 to 256"),
+        ('[[group]]\nname = "a"\ncount = 2000\ndistinct = 2000', "1,024 distinct meshes"),
+        ('[[group]]\nname = "a"\ncount = 6000', "50,000,000 vertices"),
+        ("#" * 2**20, "1 MiB"),
+    ],
+    ids=["groups", "meshes", "vertices", "bytes"],
+)
+def test_a_scene_past_a_limit_is_refused_before_any_model_loads(scene_of, tmp_path, more, limit):
+    (tmp_path / "new/furniture/quad.glb").write_text("damaged")
+    with pytest.raises(InputError, match=limit):
+        scene_of(CLEAN + more)
+
+
+def test_the_identity_follows_the_work(scene_of):
+    assert scene_of(CLEAN.replace("1.5", "3")).identity == scene_of(CLEAN).identity
+    assert scene_of(CLEAN.replace("passes = 2", "passes = 3")).identity != scene_of(CLEAN).identity
+
+
+def test_street_is_the_standard_scene():
+    scene = LoadedScene("street")
+    (frame,) = scene.frames_of(spec_of("simd"), {"scenario": ["draw"]})
+    groups = [(case.params, case.size) for case in frame.groups]
+    assert [
+        (own.group, own.instances, own.distinct, size, own.influences or 4, own.feature_names(), own.passes)
+        for own, size in groups
+    ] == [
+        ("hero", 1, 1, 30_000, 4, "game", 4),
+        ("locals", 24, 8, 10_000, 4, "motion+packed+tangents+unit-normals", 4),
+        ("crowd", 200, 4, 2_000, 2, "packed+unit-normals", 2),
+    ]
+    assert scene.identity == "2dd6d5252ab0"  # Results pair by it, so only a change to the work may change it.
+
+
+def test_groups_come_first_and_only_a_kernel_that_does_them_all_has_a_frame(scene_of):
+    plan = plan_of(scene_of(CLEAN), kernels="numba,simd,compute", scenarios="draw")
+    races = [(race[0].params.group, {case.params.kernel for case in race}) for race in plan.races]
+    assert races == [
+        ("crowd", {"numba", "simd", "compute", "unskinned"}),
+        ("héro", {"simd", "compute", "unskinned"}),
+        ("", {"simd", "compute", "unskinned", "mixed"}),
+    ]
+    assert {case.params.vertices * case.params.instances for case in plan.races[-1]} == {4 + 7 * 300}
+    assert plan.not_applicable[-1].reason.endswith("for the group héro")
+
+
+def test_distinct_characters_have_their_own_copies_of_the_mesh(scene_of):
+    plan = plan_of(scene_of(CLEAN), kernels="simd", scenarios="skin")
+    (crowd,) = plan.workloads_of(plan.races[0][0])
+    parts = crowd.split(3)
+    assert [part.job.instances for part in parts] == [3, 2, 2]
+    assert len({part.mesh.positions.ctypes.data for part in parts}) == 3
+    assert np.array_equal(np.concatenate([part.poses[0].palettes for part in parts]), crowd.poses[0].palettes)
+
+
+@pytest.mark.parametrize("in_play", [0, 3])
+def test_a_group_chooses_its_morphs_in_play(scene_of, in_play):
+    plan = plan_of(scene_of(f'{CLEAN}features = "morphs"\nmorphs_in_play = {in_play}'), kernels="simd")
+    (crowd,) = plan.workloads_of(plan.races[0][0])
+    assert set(np.count_nonzero(crowd.poses[0].morph_weights, axis=1)) == {in_play}
