@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
-import msgspec
+from msgspec.structs import replace
 
 from harness.case import Case
 from harness.character.tangents_and_morphs import IN_PLAY, animates_morphs
@@ -36,8 +36,8 @@ class LoadedScene:
         self._drawn = [self._group_case(group, {"scenario": "draw"}, None).params for group in file.groups]
         with blaming(file.path):
             check_total(_total_vertices(self._drawn))
-        work = [msgspec.structs.replace(params, scene="") for params in self._drawn]
-        self.identity = hashlib.sha256(msgspec.json.encode(work)).hexdigest()[:_IDENTITY_DIGITS]
+        work = "\n".join(replace(params, scene="").name for params in self._drawn)
+        self.identity = hashlib.sha256(work.encode()).hexdigest()[:_IDENTITY_DIGITS]
 
     def frames_of(self, spec: KernelSpec, axes: Mapping[str, Sequence[Value]]) -> Iterator[Case]:
         """The whole frames that one kernel skins, each with its groups' cases."""

@@ -127,7 +127,7 @@ def test_street_is_the_standard_scene():
         ("locals", 24, 8, 10_000, 4, "motion+packed+tangents+unit-normals", 4),
         ("crowd", 200, 4, 2_000, 2, "packed+unit-normals", 2),
     ]
-    assert scene.identity == "2dd6d5252ab0"  # Results pair by it, so only a change to the work may change it.
+    assert scene.identity == "c733194dc4d6"  # Results pair by it, so only a change to the work may change it.
 
 
 def test_groups_come_first_and_only_a_kernel_that_does_them_all_has_a_frame(scene_of):
