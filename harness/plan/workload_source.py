@@ -1,6 +1,7 @@
 """The character that a run measures, and the workloads made from it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -24,8 +25,8 @@ from skin_kernels.features import PLAIN, Feature, Features
 from skin_kernels.job import Job
 from skin_kernels.packed import rounded, with_weight_bits
 from skin_kernels.pose import Pose, dual_quaternions
-from skin_rigs import load
-from skin_rigs.rig import Rig, triangles_of
+from skin_rigs import ModelError, load
+from skin_rigs.rig import Omission, Rig, triangles_of
 
 _ORDERS = {"shuffled": shuffled, "by-bones": sorted_by_bones}
 _MOST_VERTICES_KEPT = 2_000_000  # A larger character is not kept beside the workers' copies.
@@ -49,16 +50,26 @@ class CharacterChoice:
                 if getattr(self, name):
                     raise InputError(f"--{name} is for your own character, so it needs --model")
             return WorkloadSource(None, self.clip)
-        hero = load(self.model, self.clips, meshes=self.meshes or None, attachments=self.attachments)
-        return WorkloadSource(hero.rig, self.clip)
+        rig = pictured = self._rig(self.model, self.attachments)
+        if any(mesh.omission is Omission.ATTACHMENT for mesh in rig.file_meshes):
+            with suppress(ModelError):  # A fault in a mesh that is not timed must not stop the run.
+                pictured = self._rig(self.model, attachments=True)
+        return WorkloadSource(rig, self.clip, pictured)
+
+    def _rig(self, model: Path, attachments: bool) -> Rig:
+        return load(model, self.clips, meshes=self.meshes or None, attachments=attachments).rig
 
 
 class WorkloadSource:
     """One character in one clip, at any size and with any features."""
 
-    def __init__(self, model: Rig | None = None, clip: str | None = None) -> None:
+    def __init__(
+        self, model: Rig | None = None, clip: str | None = None, pictured: Rig | None = None
+    ) -> None:
+        """`pictured` is the model as the report shows it, with its attachments."""
         self.is_built_in = model is None
         self.rig = model or humanoid.build_humanoid()
+        self.pictured = pictured or self.rig
         self.default_size = model.mesh.vertices if model else humanoid.VERTICES
         self.clip, self._source_of_poses = benchmark_clip(self.rig, None)
         self.clip_index = None  # Stays None for the default clip, however it was named.
@@ -189,7 +200,7 @@ class WorkloadSource:
 
 
 def _stripped(mesh: Mesh, case: Case) -> Mesh:
-    """Without what the case does not use, since every worker gets a copy."""
+    """The mesh without what the case does not use, since every worker gets a copy."""
     return mesh.replace(
         texcoords=None,
         triangles=mesh.triangles if case.is_draw else None,

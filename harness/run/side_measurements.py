@@ -8,6 +8,7 @@ from typing import ParamSpec, TypeVar
 
 import msgspec
 
+from harness.character.crowd import benchmark_clip
 from harness.interrupts import uninterrupted
 from harness.machine import description
 from harness.machine.adapters import faster_unused
@@ -19,7 +20,7 @@ from harness.run.result_builder import extend_series
 from harness.worker import Worker, WorkerFailed
 from reports.results.schema import Conditions, Run
 from skin_kernels import KernelUnavailable
-from skin_rigs.rig import Clip, Rig, triangles_of
+from skin_rigs.rig import Rig, triangles_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -65,7 +66,9 @@ def add_side_measurements(run: Run, prepared: Preparation, process: int) -> None
                     worker.attempt(f"The GPU's bandwidth through {api}", time_gpu_copies, api, process) or []
                 )
         if inventory.machine.graphics and not picture and len(triangles_of(rig.mesh)):
-            picture = worker.attempt("The picture", _picture, rig, clip)
+            picture = worker.attempt(
+                "The picture", _picture, prepared.plan.source.pictured, prepared.plan.source.clip_index
+            )
     posing, posing_notes = posed or ([], [])
     notes = list(dict.fromkeys([*character.notes, *worker.notes, *posing_notes]))
     with uninterrupted():
@@ -83,7 +86,8 @@ def conditions(inventory: Inventory, busy_cores: list[float]) -> Conditions:
     )
 
 
-def _picture(rig: Rig, clip: Clip) -> str:
+def _picture(rig: Rig, clip_index: int | None) -> str:
     from harness.draw.gl.picture import portrait_png  # It imports OpenGL, which only workers need.
 
+    clip, _ = benchmark_clip(rig, clip_index)
     return base64.b64encode(portrait_png(rig, clip, _PICTURE_PIXELS)).decode()
