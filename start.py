@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+IN_PARALLEL = ["--numprocesses=logical", "--maxprocesses=4", "--dist=worksteal"]
 
 
 def set_up() -> None:
@@ -33,10 +34,12 @@ def set_up() -> None:
 def main() -> None:
     set_up()
     arguments = sys.argv[1:] or ["run"]
-    module = ["pytest", *arguments[1:]] if arguments[0] == "test" else ["skinbench", *arguments]
-    command = [str(PYTHON), "-P", "-m", *module]
+    module = ["skinbench", *arguments]
     if arguments[0] == "test":
+        is_timing = any(argument.startswith("--benchmark") for argument in arguments)
+        module = ["pytest", *([] if is_timing else IN_PARALLEL), *arguments[1:]]
         os.chdir(ROOT)
+    command = [str(PYTHON), "-P", "-m", *module]
     if os.name == "nt":  # There, exec would hand the prompt back at once.
         sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)
