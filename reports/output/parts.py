@@ -224,7 +224,7 @@ def _picture(readings: Readings, job: Params, title: str) -> Picture | None:
     floor = readings.floors.get(job)
     if floor is None or not (png := floor.case.extra_info.picture):
         return None
-    caption = f"The shaded pass as it was timed, here with no skinning. {tables.frame_size(floor)}"
+    caption = f"The floor's shaded pass, as it was timed. {tables.frame_size(floor)}"
     return Picture(title, caption, png)
 
 
