@@ -101,7 +101,8 @@ def test_the_csv_reads_back_as_the_same_table(sample):
     text = io.BytesIO(as_csv([load(sample)]).encode())
     read_back = pd.read_csv(text, dtype=cases.dtypes.drop("date").to_dict(), parse_dates=["date"])
     pd.testing.assert_frame_equal(read_back.astype({"date": cases.date.dtype}), cases)
-    assert cases.version.notna().all()
+    # The sample of f6cd317 came from a checkout that was not installed, and so names no version.
+    assert set(cases.version.dropna()) == ({"0.1.0"} if sample.stem == "v1" else set())
 
 
 def test_users_text_is_whole_in_the_dataframe_and_inert_in_the_csv(read):
