@@ -1,10 +1,7 @@
 """The command line: its commands, and how each ends."""
 
 import sys
-import tomllib
 from collections import Counter
-from importlib.metadata import PackageNotFoundError, version
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -37,17 +34,11 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def _version() -> str:
-    try:
-        return version("skinbench")
-    except PackageNotFoundError:  # A checkout that is run as it is.
-        project = Path(__file__).parents[2] / "pyproject.toml"
-        return tomllib.loads(project.read_text("utf-8"))["project"]["version"]
-
-
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"skinbench {_version()}")
+        from harness.machine.description import own_version
+
+        print(f"skinbench {own_version()}")
         raise typer.Exit
 
 

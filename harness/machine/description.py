@@ -1,6 +1,7 @@
 """The machine and its state, with no host name, user name or path."""
 
 import platform
+import tomllib
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -13,7 +14,7 @@ from reports.results.schema import Machine
 from skin_kernels.cpu import isa
 from skin_kernels.cpu.cores import available_threads
 
-_LIBRARIES = ("skinbench", "numpy", "numba", "llvmlite", "PyOpenGL", "glfw", "wgpu")
+_LIBRARIES = ("numpy", "numba", "llvmlite", "PyOpenGL", "glfw", "wgpu")
 _FLOAT_BITS = 32
 _LEAST_LAST_LEVEL_CACHE = 32 * 2**20  # Some systems do not tell of their last level.
 _BUSY_WATCH_SECONDS = 0.1
@@ -21,9 +22,17 @@ _CPU = Path("/sys/devices/system/cpu/cpu0")
 _CGROUP = Path("/sys/fs/cgroup")
 
 
+def own_version() -> str:
+    try:
+        return version("skinbench")
+    except PackageNotFoundError:  # A checkout that is run as it is.
+        project = Path(__file__).parents[2] / "pyproject.toml"
+        return tomllib.loads(project.read_text("utf-8"))["project"]["version"]
+
+
 def describe_machine() -> Machine:
     """The machine, but for its GPUs."""
-    versions = {"Python": platform.python_version()}
+    versions = {"Python": platform.python_version(), "skinbench": own_version()}
     for library in _LIBRARIES:
         with suppress(PackageNotFoundError):
             versions[library] = version(library)
