@@ -20,20 +20,28 @@ class Sampling:
     round_seconds: float
     side_processes: int = 1  # After so many of the processes, posing and bandwidth are timed too.
     gpu_processes: int | None = None  # For the cases that use a GPU API, if they get fewer.
-    proof_processes: int | None = None  # For the draws and readbacks among those, if they get fewer still.
-    large_processes: int | None = None  # For the other cases of large work, if they get fewer.
+    only_proves_draws: bool = False  # Their draws and readbacks then get one round of one process.
+    large_processes: int | None = (
+        None  # For the other cases of large work or naive kernels, if they get fewer.
+    )
     # A suite skips longer steps to keep to its own time. A step on a GPU costs more to set up and to verify.
     longest_cpu_step: float = math.inf
     longest_gpu_step: float = math.inf
 
     def processes_for(self, case: Case) -> int:
-        if case.api and case.params.scenario != ScenarioKind.SKIN and self.proof_processes:
-            return self.proof_processes
+        if self._is_only_proved(case):
+            return 1
         if case.api:
             return self.gpu_processes or self.processes
-        if case.work >= _LARGE_WORK or case.params.scene:
+        if case.work >= _LARGE_WORK or case.params.scene or any(spec.is_naive for spec in case.specs):
             return self.large_processes or self.processes
         return self.processes
+
+    def rounds_for(self, case: Case) -> int:
+        return 1 if self._is_only_proved(case) else self.rounds
+
+    def _is_only_proved(self, case: Case) -> bool:
+        return self.only_proves_draws and case.api is not None and case.params.scenario != ScenarioKind.SKIN
 
     def longest_step(self, case: Case) -> float:
         return self.longest_gpu_step if case.api else self.longest_cpu_step
@@ -82,7 +90,7 @@ def sampling_for(request: Request, cases: Collection[Case], has_gpu: bool) -> Sa
         sampling,
         processes=_PROCESSES_WITH_NO_GPU[request.suite],
         gpu_processes=_SOFTWARE_PROCESSES,
-        proof_processes=1 if request.suite is Suite.QUICK else None,
+        only_proves_draws=request.suite is Suite.QUICK,
         large_processes=sampling.processes,
         longest_gpu_step=sampling.longest_cpu_step,
     )

@@ -8,7 +8,6 @@ from harness.case import Case
 from harness.plan.request import Request, Suite
 from harness.plan.workload_source import WorkloadSource
 from reports.results.axis import Value
-from reports.results.params import DEFAULT_API
 from reports.results.schema import Cause, Unmeasured
 from skin_kernels.cpu.cores import available_threads
 from skin_kernels.features import Feature
@@ -68,8 +67,8 @@ def _remedy(case: Case) -> str:
 
 def _why_not_in_software(suite: Suite, case: Case, source: WorkloadSource) -> str:
     params = case.params
-    if suite is Suite.QUICK and case.spec and case.spec.is_naive and case.api != DEFAULT_API:
-        return "on a software renderer the quick suite draws the naive kernels through one API only"
+    if suite is Suite.QUICK and case.spec and case.spec.is_naive:
+        return "on a software renderer the quick suite does not draw the naive kernels"
     is_own_size = not params.scene and params.vertices == source.true_vertices(source.default_size)
     is_small = (
         params.instances == params.passes == 1 if suite is Suite.QUICK else params.instances <= _SMALL_CROWD

@@ -48,6 +48,7 @@ def load(specs: Sequence[KernelSpec], drawing_apis: Collection[str]) -> None:
     """
     global _loading_seconds
     start = time.process_time()
+    gc.disable()  # Importing makes many objects and no garbage.
     for spec in specs:
         if spec.is_ours:
             mesh = Mesh([[0, 0, 0]], [[0, 1, 0]], [[0]], [[1]])
@@ -63,6 +64,7 @@ def load(specs: Sequence[KernelSpec], drawing_apis: Collection[str]) -> None:
             VerifiedCase(floor, [source.workload(floor)], Checking(is_brief=True)).close()
     gc.collect()
     gc.freeze()  # Otherwise a full collection of the libraries' objects could land in a sample.
+    gc.enable()
 
 
 def compile_for(member: Case, mesh: Mesh, job: Job) -> None:
@@ -93,6 +95,10 @@ def run_round(case: Case, seconds: float, core: int | None = None) -> ProbedRoun
     before = probe_seconds()
     taken = _open_cases[case].round(seconds)
     return ProbedRound(taken, math.sqrt(before * probe_seconds()), current_core())
+
+
+def check_last_step(case: Case) -> None:
+    _open_cases[case].check_last_step()
 
 
 def conclude(case: Case, process: int, processor: str) -> Measurements:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -53,10 +54,13 @@ class KernelWorkers:
     def call(
         self, function: Callable[Concatenate[Case, P], T], case: Case, /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Call a function in the case's worker. The time of our own verifying never makes a kernel count as hung."""
-        verifying = math.floor(_VERIFYING_MARGIN * self._prepared.costs.proving_seconds(case))
-        timeout = self._prepared.request.timeout + verifying
-        return self._workers[case.worker_key].call(timeout, function, case, *args, **kwargs)
+        """Call a function in the case's worker."""
+        return self._workers[case.worker_key].call(self._timeout(case), function, case, *args, **kwargs)
+
+    def begin_last_check(self, case: Case) -> Callable[[], None]:
+        """Begin to check the case's last step, and give a function that waits for the outcome."""
+        pending = self._workers[case.worker_key].send(in_worker.check_last_step, case)
+        return partial(pending.result, self._timeout(case))
 
     def race_options(
         self, case: Case, workloads: Sequence[Workload], candidates: Sequence[RacedOptions]
@@ -80,6 +84,11 @@ class KernelWorkers:
         """End all workers. `start` gives fresh ones afterwards."""
         while self._workers:
             self._workers.popitem()[1].close()
+
+    def _timeout(self, case: Case) -> float:
+        """The time that our own verifying takes never makes a kernel count as hung."""
+        verifying = math.floor(_VERIFYING_MARGIN * self._prepared.costs.proving_seconds(case))
+        return self._prepared.request.timeout + verifying
 
     def _compile_for(self, case: Case, workloads: Sequence[Workload]) -> None:
         for member, workload in zip(case.members, workloads, strict=True):

@@ -23,6 +23,7 @@ from reports.results.schema import Cause
 _CHECKING_OURS_SECONDS = 0.02
 _CHECKING_FIRST_SECONDS = 0.5
 _CHECKING_AGAIN_SECONDS = 0.1
+_BRIEFLY_CHECKED_WORK = 200_000  # Vertices. From here on, checking ours in full would take most of a run.
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class Preparation:
         """How far to check a case. A wrong kernel's arrays are saved in `folder`."""
         evidence = folder and folder.resolve()  # A kernel may change its worker's working folder.
         if case.is_ours:
-            return Checking(_CHECKING_OURS_SECONDS, evidence, is_brief=process > 0)
+            is_brief = process > 0 or case.work >= _BRIEFLY_CHECKED_WORK
+            return Checking(_CHECKING_OURS_SECONDS, evidence, is_brief, has_awkward_job=process == 0)
         return Checking(_CHECKING_FIRST_SECONDS if process == 0 else _CHECKING_AGAIN_SECONDS, evidence)
 
     def recorded_request(self) -> dict[str, Any]:

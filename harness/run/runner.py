@@ -3,7 +3,7 @@
 import itertools
 import random
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,10 +20,13 @@ from harness.run.result_builder import ResultBuilder
 from harness.run.side_measurements import add_side_measurements, conditions
 from harness.worker import WorkerFailed
 from reports.analysis.gates import undecided
+from reports.results.axis import Value
 from reports.results.params import MIXED
 from skin_kernels import KernelUnavailable
+from skin_kernels.cpu.cores import available_threads
 
 _SHARED_MEMORY = 0.5  # Of what is available, the share that interleaved cases may fill together.
+_KEPT_WORKLOAD_BYTES = 128 * 2**20
 # A gate that cannot tell yet goes on in further processes, up to this many in all, and begins none later than this.
 _MOST_GATE_PROCESSES, _FURTHER_GATE_SECONDS = 14, 20.0
 
@@ -45,6 +48,8 @@ class Runner:
         self._chooser = Chooser(prepared, builder, self._workers.race_options)
         self._busy_cores: list[float] = []
         self._races_done = 0
+        self._kept_workloads: dict[tuple[Value, ...], list[Workload]] = {}
+        self._room_for_workloads = _KEPT_WORKLOAD_BYTES
 
     def races_left(self) -> int:
         """Each race counts once for each process that it waits for."""
@@ -145,12 +150,13 @@ class Runner:
         self._open(cases, process)
         rounds: dict[Case, list[in_worker.ProbedRound]] = {case: [] for case in cases}
         core = None
-        for _ in range(self._sampling.rounds):
+        for _ in range(max(map(self._sampling.rounds_for, cases))):
             for case in self._live(cases, process):
                 with self._containing(case):
                     probed = self._workers.call(in_worker.run_round, case, self._sampling.round_seconds, core)
                     rounds[case].append(probed)
                     core = probed.core
+        self._check_last_steps(cases, process)
         told = {}
         for case in self._live(cases, process):
             with self._containing(case):
@@ -163,9 +169,23 @@ class Runner:
             if probes := [probed.probe_seconds for own in rounds.values() for probed in own]:
                 self._builder.add_probe(probes, process)
 
+    def _check_last_steps(self, cases: list[Case], process: int) -> None:
+        """Nothing is being timed, so a worker on each core checks a case at once. `conclude` checks the rest."""
+        one_each = {case.worker_key: case for case in self._live(cases, process)}
+        checking: dict[Case, Callable[[], None]] = {}
+        waiting = list(one_each.values())
+        while waiting or checking:
+            if waiting and len(checking) < available_threads():
+                case = waiting.pop()
+                checking[case] = self._workers.begin_last_check(case)
+            else:
+                case = next(iter(checking))
+                with self._containing(case):
+                    checking.pop(case)()
+
     def _open(self, cases: list[Case], process: int) -> None:
         try:
-            workloads = self._plan.workloads_of(cases[0])
+            workloads = self._workloads_of(cases[0])
         except KernelUnavailable as error:
             with uninterrupted():
                 for case in cases:
@@ -183,6 +203,20 @@ class Runner:
                 except KernelUnavailable:
                     self._workers.call(in_worker.close_case, case)
                     raise
+
+    def _workloads_of(self, case: Case) -> list[Workload]:
+        """The first races' workloads are kept for later processes, since a large one takes seconds to build."""
+        if not (workloads := self._kept_workloads.get(case.race_key)):
+            workloads = self._plan.workloads_of(case)
+            jobs = [workload.job for workload in workloads]
+            size = sum(
+                job.vertices * job.input_bytes_per_vertex + job.instances * job.pose_bytes_per_instance
+                for job in jobs
+            )
+            if size <= self._room_for_workloads:
+                self._kept_workloads[case.race_key] = workloads
+                self._room_for_workloads -= size
+        return workloads
 
     def _live(self, cases: list[Case], process: int) -> Iterator[Case]:
         """The cases in a new order. One whose worker fell with another case waits for a later turn."""

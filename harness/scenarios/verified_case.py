@@ -43,6 +43,7 @@ class VerifiedCase:
             if member.case.spec
         ]
         self._driver_messages: list[str] = []
+        self._last_checked = 0
         with ExitStack() as stack:
             with self._after_awkward_jobs():
                 if case.api:  # A driver says where a buffer lives as it is made and first used.
@@ -58,7 +59,7 @@ class VerifiedCase:
     @contextmanager
     def _after_awkward_jobs(self) -> Iterator[None]:
         with ExitStack() as stack:
-            for member in () if self._checking.is_brief else self._members:
+            for member in self._members if self._checking.has_awkward_job else ():
                 own, job = member.case, member.workload.job
                 if own.spec:
                     stack.enter_context(after_awkward_job(own.spec, job, own.options, self._evidence))
@@ -89,8 +90,11 @@ class VerifiedCase:
         self.calls.run(count)
 
     def check_last_step(self) -> None:
+        """Check every value of the latest step, unless that is done."""
         self.scenario.finish()
-        self._verify(Verifier.check)
+        if self._last_checked != self.calls.steps_taken:
+            self._verify(Verifier.check)
+            self._last_checked = self.calls.steps_taken
 
     def conclude(self, process: int, processor: str, loading: float | None = None) -> Measurements:
         """Check further, since a kernel may go wrong with time, and tell all but the samples."""

@@ -1,6 +1,6 @@
 """What the suites hold, with a GPU and with a software renderer."""
 
-from reports.results.params import AXES
+from reports.results.params import AXES, FLOOR
 from skin_kernels.features import Feature
 from skin_kernels.gpu.device import AdapterKind
 from skin_kernels.registry import BUILT_IN
@@ -43,13 +43,14 @@ def test_a_software_renderer_is_timed_at_one_size_and_the_cpu_gets_the_time():
     on_gpu, in_software = plan_for(), plan_for(machine=SOFTWARE)
     rendered = [case for case in in_software.cases if case.api]
     assert {(case.params.vertices, case.params.instances) for case in rendered} == {(OWN_SIZE, 1)}
-    assert {case.params.kernel for case in rendered} >= set(BUILT_IN)
+    assert {case.params.kernel for case in rendered} == {FLOOR, *BUILT_IN} - {"python", "numpy", "numba"}
     on_cpu = [case for case in in_software.cases if not case.api]
     assert set(on_cpu) >= {case for case in on_gpu.cases if not case.api}
     assert {case.params.scenario for case in in_software.cases if case.params.scene} == {"skin"}
     for case in rendered:
         assert in_software.sampling.processes_for(case) == (2 if case.params.scenario == "skin" else 1)
-    assert in_software.sampling.processes_for(on_cpu[0]) > on_gpu.sampling.processes_for(on_cpu[0])
+    tuned = next(case for case in on_cpu if case.params.kernel == "simd")
+    assert in_software.sampling.processes_for(tuned) > on_gpu.sampling.processes_for(tuned)
     reasons = {case.params: case.reason for case in in_software.left_out}
     for case in set(on_gpu.cases) - set(in_software.cases):
         assert (
