@@ -12,11 +12,11 @@ from tests.simulated.running import COMPUTE, CPU, KERNELS, VERTEX, run_on
 from tests.simulated.test_machines import Truth, truth
 
 SCENE = """
-budget_ms = 0.115
+budget_ms = 0.11
 
 [[group]]
 name = "hero"
-vertices = 5000
+vertices = 4000
 passes = {}
 
 [[group]]
@@ -65,7 +65,7 @@ def test_the_plan_is_the_true_best_mix_at_its_true_cost(tmp_path, kernels, best,
         assert frame.seconds() == pytest.approx(steps[mix], rel=0.02), frame.label
     assert plan.single.params.kernel == min(kernels, key=lambda kernel: steps[kernel, kernel])
     assert words in plan_sentence(plan)
-    assert ("fits the budget" in plan_sentence(plan)) == (steps[best] <= 0.115e-3)
+    assert ("fits the budget" in plan_sentence(plan)) == (steps[best] <= 0.11e-3)
 
 
 def test_no_mix_is_recommended_where_one_way_is_best_for_every_group(tmp_path):
