@@ -202,7 +202,11 @@ class PipelineSampler(Sampler):
         return samples, times
 
     def _burst(self) -> GpuTime:
-        """Time steps that are submitted one after another, with no wait before the last one's."""
+        """Time steps that are submitted one after another, with no wait before the last one's.
+
+        A coarse wait hides from the warm-up that the GPU is still speeding up, so bursts go on until it has stopped.
+        """
+        spent, before = 0.0, math.inf
         least = max(self._sample_seconds, self.latency / _LATENCY_IN_SAMPLE)
         while True:
             self._device.finish()
@@ -212,9 +216,14 @@ class PipelineSampler(Sampler):
             self._device.stop_timer()
             self._device.finish()
             wall = submitting + max(self._calls.clock.read() - submitted - self.latency, 0.0)
-            if wall >= least:
-                return self._gpu_time(wall, times.steps, is_bound=wall - submitting < _LEAST_WAITING * wall)
-            self._burst_steps = _steps_in(1.1 * least, max(wall, least / CYCLE) / times.steps)
+            spent += wall
+            if wall < least:
+                self._burst_steps = _steps_in(1.1 * least, max(wall, least / CYCLE) / times.steps)
+                continue
+            gpu = self._gpu_time(wall, times.steps, is_bound=wall - submitting < _LEAST_WAITING * wall)
+            if gpu.seconds >= _SETTLED * before or spent >= _LONGEST_WARM_UP_SECONDS:
+                return gpu
+            before = gpu.seconds
 
     def _fill_queue(self) -> float:
         if self._is_on_gpu:

@@ -82,6 +82,12 @@ def test_no_latency_or_sleep_of_a_wait_is_in_a_figure(wait, cpu, gpu, timer_scal
     assert (taken.gpu.seconds, taken.gpu.is_bound) == (pytest.approx(gpu * MS, rel=0.05), False)
 
 
+@given(gpu=st.floats(0.005, 0.5))
+def test_a_wait_that_sleeps_does_not_cut_the_warm_up_short(gpu):
+    taken = pipelined(0, gpu * MS, replace(FREE_DRIVER, sleep=MS), host_stages=()).round(0.008)
+    assert taken.gpu.seconds == pytest.approx(gpu * MS, rel=0.02)
+
+
 def test_a_floor_of_5_us_behind_60_us_of_latency_reads_5():
     taken = pipelined(0, 5e-6, replace(FREE_DRIVER, latency=60e-6, submit=1e-6), host_stages=()).round(0.008)
     assert (taken.gpu.seconds, taken.samples[0].wall) == pytest.approx((5e-6, 5e-6), rel=0.01)
