@@ -35,7 +35,6 @@ from skin_kernels.reference import reference_outputs
 from skin_kernels.replay.call_list import CallList, Stage
 from skin_rigs.rig import triangles_of
 
-_LARGEST_PICTURE = 960, 540  # A result file holds it.
 _BACKGROUND = 41, 46, 56
 
 
@@ -90,11 +89,10 @@ class Draw(Scenario):
             check_image(image, self._reference_image(poses, previous), self._layout, self._groups)
 
     def picture_png(self) -> bytes:
-        """The shaded pass of the latest step, after `finish`. A large target is scaled down."""
+        """The shaded pass of the latest step, after `finish`. It has 256 colours, since a result file holds it."""
         drawn = PIL.Image.fromarray(self._frame.image().colour[::-1])
         picture, encoded = PIL.Image.new("RGB", drawn.size, _BACKGROUND), io.BytesIO()
         picture.paste(drawn, mask=drawn)
-        picture.thumbnail(_LARGEST_PICTURE)
         picture.quantize(method=PIL.Image.Quantize.FASTOCTREE).save(encoded, "PNG")
         return encoded.getvalue()
 
