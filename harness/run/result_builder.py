@@ -35,6 +35,8 @@ if TYPE_CHECKING:  # It imports numba.
 
 S = TypeVar("S", bound=Series)
 
+_MOST_PICTURE_BYTES = 8 * 2**20  # So that a long sweep of crowds still gives a file that can be read.
+
 
 def new_results(prepared: Preparation) -> Results:
     plan = prepared.plan
@@ -156,6 +158,8 @@ class ResultBuilder:
 
     def _merged(self, params: Params, extra: Measurements) -> Benchmark:
         if params not in self._timed:
+            if extra.picture and not (params.is_whole_frame or self._has_room_for(extra.picture)):
+                extra.picture = None
             self._timed[params] = Benchmark(params=params, stats=Stats([]), extra_info=extra)
             self._list_of(params).append(self._timed[params])
             return self._timed[params]
@@ -164,6 +168,10 @@ class ResultBuilder:
         info.error = max(info.error, extra.error)
         info.checked_steps += extra.checked_steps
         return self._timed[params]
+
+    def _has_room_for(self, picture: str) -> bool:
+        kept = sum(len(floor.extra_info.picture or "") for floor in self.run.floors)
+        return kept + len(picture) <= _MOST_PICTURE_BYTES
 
     def _take_time_from(self, params: Params) -> None:
         """A case that fails in a later process loses the times of the earlier ones too."""

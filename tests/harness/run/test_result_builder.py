@@ -1,5 +1,7 @@
 """The record by itself."""
 
+from msgspec.structs import replace
+
 from harness.plan.limits import Skip
 from harness.run.in_worker import ProbedRound
 from harness.run.result_builder import ResultBuilder, extend_series
@@ -72,3 +74,11 @@ def test_a_series_joins_the_one_of_the_same_thing():
     known = [copy("gl", 0)]
     extend_series(known, [copy("wgpu", 1), copy("gl", 1)])
     assert [(series.api, series.processes) for series in known] == [("gl", [0, 1]), ("wgpu", [1])]
+
+
+def test_pictures_cannot_outgrow_the_file():
+    record = ResultBuilder(made_up.results([]))
+    for instances in range(1, 21):
+        told = Measurements(device=Device("a", "cpu"), error=0, bytes_moved=0, picture="A" * 2**20)
+        record.add(replace(SIMD, kernel=FLOOR, instances=instances), 0, [], told)
+    assert [bool(floor.extra_info.picture) for floor in record.run.floors] == [True] * 8 + [False] * 12
