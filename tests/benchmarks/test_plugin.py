@@ -1,6 +1,7 @@
 """`pytest --benchmark`, as a user runs it."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -36,7 +37,11 @@ def benchmark(folder, *flags):
         "no:cacheprovider",
         *flags,
     ]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", timeout=400)
+    # pytest-benchmark times nothing where it sees xdist.
+    environment = {name: value for name, value in os.environ.items() if "XDIST" not in name}
+    return subprocess.run(
+        command, env=environment, cwd=folder, capture_output=True, text=True, errors="replace", timeout=400
+    )
 
 
 def results_in(folder):
