@@ -85,7 +85,7 @@ def make_plan(
         for case in _cases_of(sweep, spec, usual_apis, source, scene):
             if impossible := _first_not_applicable(case, source, scene):
                 not_applicable[case.params] = impossible
-            elif needless := why_left_out(case, sweep, request.suite, source, adapters.get(case.api or "")):
+            elif needless := why_left_out(case, sweep, request.suite, source, adapters):
                 left_out[case.params] = needless
             else:
                 cases[case.params] = case

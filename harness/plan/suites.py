@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from harness.case import Case
+from harness.case import Case, ScenarioKind
 from harness.plan.request import Request, Suite
 from harness.plan.workload_source import WorkloadSource
 from reports.results.axis import Value
@@ -49,11 +49,11 @@ def sweeps_of(request: Request, source: WorkloadSource, has_gpu: bool) -> list[S
 
 
 def why_left_out(
-    case: Case, sweep: Sweep, suite: Suite | None, source: WorkloadSource, adapter: Adapter | None
+    case: Case, sweep: Sweep, suite: Suite | None, source: WorkloadSource, adapters: Mapping[str, Adapter]
 ) -> Unmeasured | None:
-    """`adapter` is the one that the case would use."""
+    """`adapters` has the one in use for each API that works here."""
     assert case.spec
-    if suite and adapter and adapter.is_software and (reason := _why_not_in_software(suite, case, source)):
+    if suite and (reason := _why_not_in_software(suite, case, source, adapters)):
         return Unmeasured(case.params, f"{reason}; {_remedy(case)}", cause=Cause.SOFTWARE.value)
     if case.spec.is_naive and case.spec.seconds_per_vertex > sweep.slowest_naive:
         reason = f"the slow, naive kernels are timed on the main jobs only; {_remedy(case)}"
@@ -65,11 +65,20 @@ def _remedy(case: Case) -> str:
     return f"ask for it with {'--scene and --kernels' if case.params.scene else 'the axis flags'}"
 
 
-def _why_not_in_software(suite: Suite, case: Case, source: WorkloadSource) -> str:
-    params = case.params
-    if suite is Suite.QUICK and case.spec and case.spec.is_naive:
-        return "on a software renderer the quick suite does not draw the naive kernels"
+def _why_not_in_software(
+    suite: Suite, case: Case, source: WorkloadSource, adapters: Mapping[str, Adapter]
+) -> str:
+    params, is_naive = case.params, any(spec.is_naive for spec in case.specs)
     is_own_size = not params.scene and params.vertices == source.true_vertices(source.default_size)
+    if case.api is None:
+        is_needless = params.scenario == ScenarioKind.READBACK and (is_naive or not is_own_size)
+        if is_needless and suite is Suite.QUICK and all(own.is_software for own in adapters.values()):
+            return "a CPU kernel's readback is the same work as its skin, and here has no GPU to race with"
+        return ""
+    if case.api not in adapters or not adapters[case.api].is_software:
+        return ""
+    if suite is Suite.QUICK and is_naive:
+        return "on a software renderer the quick suite does not draw the naive kernels"
     is_small = (
         params.instances == params.passes == 1 if suite is Suite.QUICK else params.instances <= _SMALL_CROWD
     )

@@ -45,7 +45,9 @@ def test_a_software_renderer_is_timed_at_one_size_and_the_cpu_gets_the_time():
     assert {(case.params.vertices, case.params.instances) for case in rendered} == {(OWN_SIZE, 1)}
     assert {case.params.kernel for case in rendered} == {FLOOR, *BUILT_IN} - {"python", "numpy", "numba"}
     on_cpu = [case for case in in_software.cases if not case.api]
-    assert set(on_cpu) >= {case for case in on_gpu.cases if not case.api}
+    assert set(on_cpu) >= {case for case in on_gpu.cases if not case.api and case.params.scenario == "skin"}
+    read_back = {(case.params.kernel, case.size) for case in on_cpu if case.params.scenario == "readback"}
+    assert read_back == {("simd", 10_000), ("simd-threads", 10_000)}
     assert {case.params.scenario for case in in_software.cases if case.params.scene} == {"skin"}
     for case in rendered:
         assert in_software.sampling.processes_for(case) == (2 if case.params.scenario == "skin" else 1)
@@ -56,7 +58,7 @@ def test_a_software_renderer_is_timed_at_one_size_and_the_cpu_gets_the_time():
         assert (
             case.spec is None
             or (case.params.scene and case.is_draw)
-            or "software renderer" in reasons[case.params]
+            or ("software renderer" if case.api else "no GPU") in reasons[case.params]
         )
 
 
