@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +50,7 @@ class Session:
         self.cases_left = 0
         self.has_timed = False  # With --benchmark-disable, cases are only verified.
         self._limits = Limits(prepared.plan, prepared.costs, request.timeout, self._run_pilot)
-        self._chooser = Chooser(prepared, self.builder, fastest_options)
+        self._chooser = Chooser(prepared, self.builder)
         self._first_of_race = {race[0].race_key: race[0] for race in prepared.plan.races}
         self._workloads = lru_cache(1)(prepared.plan.workloads_of)
 
@@ -64,7 +64,9 @@ class Session:
         try:
             self._check_can_run(case)
             workloads = self._workloads(self._first_of_race[case.race_key])
-            with closing(self._open(self._chooser.with_options(case, workloads), workloads)) as verified:
+            with closing(
+                self._open(self._chooser.with_options(case, partial(fastest_options, workloads)), workloads)
+            ) as verified:
                 self._limits.check_step(case, verified.step_seconds)
                 yield verified
         except KernelUnavailable as error:

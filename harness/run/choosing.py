@@ -9,22 +9,20 @@ from dataclasses import replace
 from msgspec.structs import replace as replace_params
 
 from harness.case import Case, RacedOptions, ScenarioKind
-from harness.character.workload import Workload
 from harness.run.preparation import Preparation
 from harness.run.result_builder import ResultBuilder
 from reports.analysis.scenes import best_mix
 from reports.results.params import DEFAULT_API, MIXED, Params
 from skin_kernels.cpu.cores import available_threads
 
-Race = Callable[[Case, Sequence[Workload], Sequence[RacedOptions]], RacedOptions]
+Race = Callable[[Case, Sequence[RacedOptions]], RacedOptions]  # Gives the fastest of the options for a case.
 
 
 class Chooser:
-    def __init__(self, prepared: Preparation, builder: ResultBuilder, race: Race) -> None:
+    def __init__(self, prepared: Preparation, builder: ResultBuilder) -> None:
         self._adapters = prepared.inventory.in_use
         self._groups = {case.params: case for case in prepared.plan.cases if case.params.group}
         self._builder = builder
-        self._race = race
         self._winners: dict[Params, RacedOptions] = {}
 
     def with_mix(self, case: Case) -> Case | None:
@@ -41,7 +39,7 @@ class Chooser:
         in_order = dict.fromkeys(params.group for params in self._groups)
         return replace(case, groups=tuple(self._groups[mix[group]] for group in in_order))
 
-    def with_options(self, case: Case, workloads: Sequence[Workload]) -> Case:
+    def with_options(self, case: Case, race: Race) -> Case:
         """The case with the options that are fastest for its job. In a frame, each group keeps its own method."""
         case = replace(case, groups=tuple(self._as_measured(group) for group in case.groups))
         if self._builder.measurements(case.params):
@@ -51,7 +49,7 @@ class Chooser:
             return case
         alone = _skinning_alone(case)
         if alone.params not in self._winners or case.params.kernel == MIXED:
-            self._winners[alone.params] = self._race(alone, workloads, candidates)
+            self._winners[alone.params] = race(alone, candidates)
         return case.with_raced(self._winners[alone.params])
 
     def _as_measured(self, case: Case) -> Case:

@@ -20,7 +20,7 @@ from harness.verify.checking import Checking
 from reports.results.schema import Measurements
 from skin_kernels import KernelUnavailable, Mesh
 from skin_kernels.features import PLAIN
-from skin_kernels.job import BONE_SHAPE, Job
+from skin_kernels.job import BONE_SHAPE
 from skin_kernels.registry import build
 from skin_kernels.spec import KernelSpec
 
@@ -29,7 +29,9 @@ if TYPE_CHECKING:
     from harness.scenarios.verified_case import VerifiedCase
 
 _FIRST_DRAW_VERTICES = 300
+_COMPILING_VERTICES = 16_384  # Enough of a mesh to tell which code suits it.
 
+_workloads: dict[Case, Sequence[Workload]] = {}  # Of the cases that are about to be opened.
 _open_cases: dict[Case, "VerifiedCase"] = {}
 _loading_seconds: float | None = None
 
@@ -56,7 +58,11 @@ def load(specs: Sequence[KernelSpec], drawing_apis: Collection[str]) -> None:
                 kernel.skin(np.zeros((1, 1, *BONE_SHAPE)))
                 _loading_seconds = time.process_time() - start
     from harness.scenarios.verified_case import VerifiedCase
+    from skin_kernels.replay.call_list import CallList
 
+    nothing = CallList()
+    nothing.end_step()
+    nothing.run()  # It compiles the loop that replays every step.
     for api in drawing_apis:  # A binding may do much of its work on its first calls.
         source = WorkloadSource()
         floor = case_at({"scenario": "draw", "vertices": _FIRST_DRAW_VERTICES, "api": api}, None, source)
@@ -67,26 +73,35 @@ def load(specs: Sequence[KernelSpec], drawing_apis: Collection[str]) -> None:
     gc.enable()
 
 
-def compile_for(member: Case, mesh: Mesh, job: Job) -> None:
-    """Compile ahead for a CPU kernel that specialises its code for the features and the mesh, given a part of it."""
-    assert member.spec
-    with suppress(KernelUnavailable):
-        build(member.spec, mesh, job.bones, 1, job.features, member.options).close()
+def receive(case: Case, workloads: Sequence[Workload]) -> None:
+    """Take a case's meshes and poses. Nothing is measured yet, so other workers may be busy."""
+    _workloads[case] = workloads
+    _compile_for(case)
 
 
-def race_options(
-    case: Case, workloads: Sequence[Workload], candidates: Sequence[RacedOptions]
-) -> RacedOptions:
+def _compile_for(case: Case) -> None:
+    """Compile ahead for our CPU kernels, which specialise their code for the features and the mesh."""
+    for member, workload in zip(case.members, _workloads[case], strict=True):
+        if member.spec and member.spec.is_ours and member.spec.compiles_for_isa:
+            part = workload.mesh.take(np.arange(min(workload.mesh.vertices, _COMPILING_VERTICES)))
+            with suppress(KernelUnavailable):
+                build(member.spec, part, workload.job.bones, 1, workload.job.features, member.options).close()
+
+
+def race_options(case: Case, racer: Case, candidates: Sequence[RacedOptions]) -> RacedOptions:
+    """The fastest options for `racer`, which has the workloads of `case`."""
     from harness.scenarios.option_race import fastest_options
 
-    return fastest_options(case, workloads, candidates)
+    return fastest_options(_workloads[case], racer, candidates)
 
 
-def open_case(case: Case, workloads: Sequence[Workload], checking: Checking) -> float:
-    """Set up and verify, and give the time of a step."""
+def open_case(case: Case, checking: Checking) -> float:
+    """Set up and verify a case that was received, and give the time of a step."""
     from harness.scenarios.verified_case import VerifiedCase
 
-    _open_cases[case] = VerifiedCase(case, workloads, checking)
+    if any(member.raced for member in case.members):
+        _compile_for(case)
+    _open_cases[case] = VerifiedCase(case, _workloads.pop(case), checking)
     return _open_cases[case].step_seconds
 
 

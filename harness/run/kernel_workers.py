@@ -1,11 +1,10 @@
 """A worker for each kernel and instruction set, so that one's crash or hang costs the others nothing."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
-
-import numpy as np
 
 from harness.case import Case, RacedOptions, WorkerKey
 from harness.character.workload import Workload
@@ -19,9 +18,19 @@ from skin_kernels.cpu.isa import environment_for
 from skin_kernels.spec import KernelSpec
 
 P = ParamSpec("P")
+K = TypeVar("K")
 T = TypeVar("T")
-_COMPILING_VERTICES = 16_384
 _VERIFYING_MARGIN = 3  # For a machine that is slower than the forecast, or busy.
+
+
+def one_on_each_core(items: Iterable[K], begin: Callable[[K], T]) -> Iterator[tuple[K, T]]:
+    """Begin each item's work, and yield it to be waited for, so that no more run at once than there are cores."""
+    begun = deque[tuple[K, T]]()
+    for item in items:
+        begun.append((item, begin(item)))
+        if len(begun) == available_threads():
+            yield begun.popleft()
+    yield from begun
 
 
 class KernelWorkers:
@@ -29,7 +38,6 @@ class KernelWorkers:
         self._prepared = prepared
         self._workers: dict[WorkerKey, Worker] = {}
         self._exposed: set[WorkerKey] = set()  # The workers that were alive when a user's shader failed.
-        self._has_loaded = False
         self._coming: Sequence[Case] = prepared.plan.cases
 
     def expect(self, cases: Sequence[Case]) -> None:
@@ -43,13 +51,11 @@ class KernelWorkers:
     def start(self, cases: Iterable[Case]) -> None:
         """Start the workers that these cases lack. It returns when all are idle, so that none disturbs a timing."""
         lacking = {case.worker_key: case.specs for case in cases if not self.is_alive(case)}
-        loading: dict[WorkerKey, Pending[None]] = {}
-        for key, specs in lacking.items():
-            if len(loading) == available_threads() and not self._has_loaded:
-                self._finish_loading(*loading.popitem())  # So that the rest find what it has compiled.
-            loading[key] = self._begin_loading(key, specs)
-        while loading:
-            self._finish_loading(*loading.popitem())
+        for key, loading in one_on_each_core(lacking, lambda key: self._begin_loading(key, lacking[key])):
+            try:
+                loading.result(PATIENCE)
+            except WorkerFailed:  # Each case meets the cause again, in a worker that has loaded nothing.
+                self._workers[key] = self._new_worker(key)
 
     def call(
         self, function: Callable[Concatenate[Case, P], T], case: Case, /, *args: P.args, **kwargs: P.kwargs
@@ -62,16 +68,19 @@ class KernelWorkers:
         pending = self._workers[case.worker_key].send(in_worker.check_last_step, case)
         return partial(pending.result, self._timeout(case))
 
-    def race_options(
-        self, case: Case, workloads: Sequence[Workload], candidates: Sequence[RacedOptions]
-    ) -> RacedOptions:
-        self._compile_for(case, workloads)
-        return self.call(in_worker.race_options, case, workloads, candidates)
+    def begin_receiving(self, case: Case, workloads: Sequence[Workload]) -> Callable[[], None]:
+        """Begin to give the case's worker its workloads, and give a function that waits until it is ready."""
+        return partial(
+            self._workers[case.worker_key].send(in_worker.receive, case, workloads).result, PATIENCE
+        )
+
+    def race_options(self, case: Case, racer: Case, candidates: Sequence[RacedOptions]) -> RacedOptions:
+        return self.call(in_worker.race_options, case, racer, candidates)
 
     def open_case(self, case: Case, workloads: Sequence[Workload], checking: Checking) -> float:
-        """Set up and verify, and give the time of a step."""
-        self._compile_for(case, workloads)
-        return self.call(in_worker.open_case, case, workloads, checking)
+        """Set up and verify one case by itself, and give the time of a step."""
+        self.begin_receiving(case, workloads)()
+        return self.call(in_worker.open_case, case, checking)
 
     def is_to_blame(self, failed: Case) -> bool:
         """A user's shader can reset the GPU under every worker. Our own code then gets a second try."""
@@ -90,14 +99,6 @@ class KernelWorkers:
         verifying = math.floor(_VERIFYING_MARGIN * self._prepared.costs.proving_seconds(case))
         return self._prepared.request.timeout + verifying
 
-    def _compile_for(self, case: Case, workloads: Sequence[Workload]) -> None:
-        for member, workload in zip(case.members, workloads, strict=True):
-            if member.spec and member.spec.is_ours and member.spec.compiles_for_isa:
-                part = workload.mesh.take(np.arange(min(workload.mesh.vertices, _COMPILING_VERTICES)))
-                self._workers[case.worker_key].call(
-                    PATIENCE, in_worker.compile_for, member, part, workload.job
-                )
-
     def _new_worker(self, key: WorkerKey) -> Worker:
         return Worker(self._prepared.inventory.environment | (environment_for(key.isa) if key.isa else {}))
 
@@ -107,10 +108,3 @@ class KernelWorkers:
         self._workers[key] = self._new_worker(key)
         self._exposed.discard(key)
         return self._workers[key].send(in_worker.load, specs, drawing_apis)
-
-    def _finish_loading(self, key: WorkerKey, loading: Pending[None]) -> None:
-        self._has_loaded = True
-        try:
-            loading.result(PATIENCE)
-        except WorkerFailed:  # Each case meets the cause again, in a worker that has loaded nothing.
-            self._workers[key] = self._new_worker(key)

@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from harness.case import Case
@@ -14,7 +15,7 @@ from harness.machine.description import available_memory, busy_cores
 from harness.plan.limits import Limits, check_memory
 from harness.run import in_worker
 from harness.run.choosing import Chooser
-from harness.run.kernel_workers import KernelWorkers
+from harness.run.kernel_workers import KernelWorkers, one_on_each_core
 from harness.run.preparation import Preparation
 from harness.run.result_builder import ResultBuilder
 from harness.run.side_measurements import add_side_measurements, conditions
@@ -23,7 +24,6 @@ from reports.analysis.gates import undecided
 from reports.results.axis import Value
 from reports.results.params import MIXED
 from skin_kernels import KernelUnavailable
-from skin_kernels.cpu.cores import available_threads
 
 _SHARED_MEMORY = 0.5  # Of what is available, the share that interleaved cases may fill together.
 _KEPT_WORKLOAD_BYTES = 128 * 2**20
@@ -45,7 +45,7 @@ class Runner:
         self._folder = folder
         self._workers = KernelWorkers(prepared)
         self._limits = Limits(self._plan, prepared.costs, prepared.request.timeout, self._run_pilot)
-        self._chooser = Chooser(prepared, builder, self._workers.race_options)
+        self._chooser = Chooser(prepared, builder)
         self._busy_cores: list[float] = []
         self._races_done = 0
         self._kept_workloads: dict[tuple[Value, ...], list[Workload]] = {}
@@ -170,18 +170,15 @@ class Runner:
                 self._builder.add_probe(probes, process)
 
     def _check_last_steps(self, cases: list[Case], process: int) -> None:
-        """Nothing is being timed, so a worker on each core checks a case at once. `conclude` checks the rest."""
+        """Check one case of each worker, several at once. `conclude` checks the rest."""
         one_each = {case.worker_key: case for case in self._live(cases, process)}
-        checking: dict[Case, Callable[[], None]] = {}
-        waiting = list(one_each.values())
-        while waiting or checking:
-            if waiting and len(checking) < available_threads():
-                case = waiting.pop()
-                checking[case] = self._workers.begin_last_check(case)
-            else:
-                case = next(iter(checking))
-                with self._containing(case):
-                    checking.pop(case)()
+        self._in_parallel(one_each.values(), self._workers.begin_last_check)
+
+    def _in_parallel(self, cases: Iterable[Case], begin: Callable[[Case], Callable[[], None]]) -> None:
+        """For work that measures nothing. `begin` gives a function that waits for its outcome."""
+        for case, finish in one_on_each_core(cases, begin):
+            with self._containing(case):
+                finish()
 
     def _open(self, cases: list[Case], process: int) -> None:
         try:
@@ -191,12 +188,14 @@ class Runner:
                 for case in cases:
                     self._builder.skip(case.params, str(error), error)
             return
+        self._in_parallel(
+            self._live(cases, process), partial(self._workers.begin_receiving, workloads=workloads)
+        )
         for case in self._live(cases, process):
             with self._containing(case):
                 checking = self._prepared.checking(case, process, self._folder)
-                step_seconds = self._workers.open_case(
-                    self._chooser.with_options(case, workloads), workloads, checking
-                )
+                tuned = self._chooser.with_options(case, partial(self._workers.race_options, case))
+                step_seconds = self._workers.call(in_worker.open_case, tuned, checking)
                 try:
                     if not self._builder.is_timed(case.params):
                         self._limits.check_step(case, step_seconds)

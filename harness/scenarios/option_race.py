@@ -15,7 +15,7 @@ _CLEAR_WIN = 0.97  # A later candidate must take less than this share of the bes
 
 
 def fastest_options(
-    case: Case, workloads: Sequence[Workload], candidates: Sequence[RacedOptions]
+    workloads: Sequence[Workload], case: Case, candidates: Sequence[RacedOptions]
 ) -> RacedOptions:
     """Each candidate meets the best so far in interleaved rounds, so only two are in memory at a time."""
     best: RacedOptions = {}

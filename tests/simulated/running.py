@@ -81,7 +81,7 @@ class _ThisProcess:
         return function(*arguments)
 
     def send(self, function, *arguments):
-        return SimpleNamespace(result=lambda timeout: None)
+        return SimpleNamespace(result=lambda timeout: function is in_worker.load or function(*arguments))
 
     def close(self):
         pass
