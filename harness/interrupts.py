@@ -14,6 +14,10 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _RETRY_SECONDS = 0.01
 
 
+class _Interrupt(KeyboardInterrupt):
+    """Once a plain one has passed through `exec`, Python ends itself by the signal, whatever status we give."""
+
+
 class _Handler:
     """Raises `KeyboardInterrupt`, but for a first signal while `is_holding`."""
 
@@ -23,7 +27,7 @@ class _Handler:
     def __call__(self, number: int, frame: object) -> None:
         is_first, self.has_heard = not self.has_heard, True
         if not (self.is_holding and is_first):
-            raise KeyboardInterrupt
+            raise _Interrupt
 
 
 _handler = _Handler()
@@ -40,9 +44,8 @@ def exiting_on_interrupt() -> Iterator[None]:
     try:
         yield
     except (KeyboardInterrupt, Exception):
-        if (
-            not _handler.has_heard
-        ):  # If it has, a library that was loading may have raised an error of its own.
+        # After Ctrl-C, a library that was loading may raise an error of its own.
+        if not _handler.has_heard:
             raise
         sys.exit(ExitStatus.INTERRUPTED.value)
     finally:
@@ -67,7 +70,7 @@ def uninterrupted() -> Iterator[None]:
 
 def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
     """Ctrl-C that meets a finalizer or a callback cannot be raised there."""
-    if unraisable.exc_type is KeyboardInterrupt:
+    if issubclass(unraisable.exc_type, KeyboardInterrupt):
         threading.Timer(_RETRY_SECONDS, _thread.interrupt_main).start()
     else:
         sys.__unraisablehook__(unraisable)
