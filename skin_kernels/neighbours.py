@@ -78,9 +78,8 @@ class Neighbours:
         if _top(whole) not in self._names:
             return builtins.__import__(name, globals, locals, fromlist, level)
         module = self._modules.get(whole)
-        if module and all(
-            hasattr(module, member) for member in fromlist or ()
-        ):  # It may be inside a timed step.
+        # It may be inside a timed step.
+        if module and all(hasattr(module, member) for member in fromlist or ()):
             return module if fromlist else self._modules[_top(whole)]
         with self._in_place():
             return builtins.__import__(whole, globals, locals, fromlist)

@@ -168,9 +168,8 @@ def _verified_skin(name: str, mesh: Mesh, given: Pose, features: Features) -> di
                 output: array[0].copy()
                 for output, array in zip(outputs.by_name, outputs.floats(), strict=True)
             }
-    except (
-        ValueError
-    ) as error:  # A missing library, or a feature that the kernel, the mesh or the pose cannot have.
+    except ValueError as error:
+        # A missing library, or a feature that the kernel, the mesh or the pose cannot have.
         raise InputError(str(error)) from error
 
 

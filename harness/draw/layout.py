@@ -47,9 +47,8 @@ class FrameLayout:
         self.size = int(size[0]), int(size[1])  # Width and height.
         characters = sum(block.count for block in self.blocks)
         thickness = max(1.0, characters / _MOST_LAYERS)
-        self._depth_step = 1 / (
-            characters - 1 + 3 * thickness
-        )  # With room before the first and behind the last.
+        # With room before the first and behind the last.
+        self._depth_step = 1 / (characters - 1 + 3 * thickness)
         self.figure_depth = thickness * self._depth_step  # One character's share of the depth buffer's range.
         self._ranks, rank = {}, 0
         for block in sorted(self.blocks, key=lambda own: own.size.prod()):  # A small block hides least.

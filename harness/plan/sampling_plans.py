@@ -21,9 +21,8 @@ class Sampling:
     side_processes: int = 1  # After so many of the processes, posing and bandwidth are timed too.
     gpu_processes: int | None = None  # For the cases that use a GPU API, if they get fewer.
     only_proves_draws: bool = False  # Their draws and readbacks then get one round of one process.
-    large_processes: int | None = (
-        None  # For the other cases of large work or naive kernels, if they get fewer.
-    )
+    # For the other cases of large work or naive kernels, if they get fewer.
+    large_processes: int | None = None
     # A suite skips longer steps to keep to its own time. A step on a GPU costs more to set up and to verify.
     longest_cpu_step: float = math.inf
     longest_gpu_step: float = math.inf

@@ -130,9 +130,8 @@ class ResultBuilder:
         case.stats.data += seconds
         extra.caller_seconds += [_rounded(caller_share * step) for step in seconds]
         extra.all_cores_seconds += [_rounded(all_cores_share * step) for step in seconds]
-        extra.gpu_rounds += _gpu_rounds(
-            own, 0, len(own) * len(self._timed)
-        )  # Numbers that no other case has.
+        # Numbers that no other case has.
+        extra.gpu_rounds += _gpu_rounds(own, 0, len(own) * len(self._timed))
 
     def add_probe(self, seconds: Sequence[float], process: int) -> None:
         elapsed = datetime.now(UTC) - datetime.fromisoformat(self.results.datetime)

@@ -49,9 +49,8 @@ class Stream:
 
     def __init__(self, case: Case, members: Sequence[Member], stack: ExitStack) -> None:
         start = time.perf_counter()
-        self.kernels = [
-            _kernel_for(member, stack) for member in members if member.case.spec
-        ]  # A floor has none.
+        # A floor has none.
+        self.kernels = [_kernel_for(member, stack) for member in members if member.case.spec]
         self.scenario = self._scenario_for(case, members, stack)
         stack.callback(self._drain)
         self.setup_seconds = time.perf_counter() - start

@@ -68,9 +68,8 @@ class Quirk(Enum):
 
     def __init__(self, condition: str, remedy: str, importers_work: str = "") -> None:
         self.condition, self.remedy = condition, remedy
-        self.importers_work = (
-            importers_work  # What an engine's importer does, so that its loop never meets this.
-        )
+        # What an engine's importer does, so that its loop never meets this.
+        self.importers_work = importers_work
 
 
 def awkward_job(asked: Job, quirks: Collection[Quirk]) -> tuple[Job, Mesh, list[Pose]]:

@@ -53,9 +53,8 @@ def check_step(
     check_guards(step.outputs)
     job, errors = judge(step.outputs.job, step.mesh, step.pose, step.outputs.floats(), may_renormalise)
     error = max(float(own.max()) for own in errors)
-    if (
-        error > TOLERANCE
-    ):  # A thread that still runs must not change the values between judging and quoting them.
+    # A thread that still runs must not change the values between judging and quoting them.
+    if error > TOLERANCE:
         step = replace(step, outputs=Outputs.copy_of(step.outputs.job, step.outputs.buffer))
     if checksum(step.outputs) != returned:
         raise WrongResult(STILL_WRITING)

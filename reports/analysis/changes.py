@@ -15,9 +15,8 @@ from reports.analysis.statistics import Ratio, normal_bound
 from reports.results.params import Params
 
 SAME_WITHIN = 1.05
-NEVER_QUIET = (
-    1.15  # A run's quiet probe over another's, from which the first is said never to have got quiet.
-)
+# A run's quiet probe over another's, from which the first is said never to have got quiet.
+NEVER_QUIET = 1.15
 _PROBE_NOISE = 1.08  # The quiet probes of two quiet runs differ by up to this.
 _CONFIRMING_PROCESSES = 3  # An upper bound on a quiet time is one that so many processes reached.
 _NOTABLE_WIDENING = 1.005  # Less would not show in a printed interval.

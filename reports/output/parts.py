@@ -203,9 +203,8 @@ def _rankings(readings: Readings, jobs: list[Params]) -> Iterator[Block]:
 def _scenario_blocks(
     readings: Readings, jobs: list[Params], looks: Looks, charted: set[Params]
 ) -> Iterator[Block | None]:
-    is_software = all(
-        reading.on_software for reading in readings.jobs[jobs[0]]
-    )  # Its times are worth no chart.
+    # Its times are worth no chart.
+    is_software = all(reading.on_software for reading in readings.jobs[jobs[0]])
     if jobs[0] not in charted and not is_software:
         yield of_run.ranking(readings, jobs[0], looks)
     yield from _rankings(readings, jobs)

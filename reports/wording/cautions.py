@@ -12,9 +12,8 @@ from reports.wording.units import counted, listed, significant
 
 _DRIFT = 1.1
 _BUSY_CORES = 0.3
-_STANDS_OUT = (
-    3  # Where many kernels stall, a hitch is its kernel's own if it costs this many times the others.
-)
+# Where many kernels stall, a hitch is its kernel's own if it costs this many times the others.
+_STANDS_OUT = 3
 _SAVES_POWER = ("powersave", "conservative", "power", "balance_power")
 
 

@@ -27,9 +27,8 @@ class Verdict:
     job: Params
     title: str
     recommendation: str  # One sentence.
-    ways: list[
-        dict[str, str]
-    ]  # A table's rows: one for each way, or in a plan for each group. It may be empty.
+    # A table's rows: one for each way, or in a plan for each group. It may be empty.
+    ways: list[dict[str, str]]
     caption: str  # Of that table; it may be empty.
     crossovers: list[str]  # Then the budget. In a plan, what other ways would cost.
     take_away: str  # The files that hold the recommended code; it may be empty.

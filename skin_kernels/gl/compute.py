@@ -33,9 +33,8 @@ class ComputeKernel(GlKernel):
         self._method = "" if file else method
 
     def _influence_bytes(self) -> int:
-        if isinstance(
-            self._shader, UsersCompute
-        ):  # Its arrays are tight, and have no whole words for a vertex.
+        # Its arrays are tight, and have no whole words for a vertex.
+        if isinstance(self._shader, UsersCompute):
             return self.job.input_bytes_per_vertex - self.job.output_bytes_per_vertex
         return super()._influence_bytes()
 

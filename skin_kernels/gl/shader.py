@@ -23,9 +23,8 @@ class Glsl:
     lines: tuple[Line, ...] = ()
     version: int = 330
     users_file: str = ""
-    extensions: tuple[
-        Line, ...
-    ] = ()  # A user's `#extension` lines, with the directives that they may depend on.
+    # A user's `#extension` lines, with the directives that they may depend on.
+    extensions: tuple[Line, ...] = ()
 
     def __add__(self, other: "Glsl") -> "Glsl":
         version = max(self.version, other.version)

@@ -91,9 +91,8 @@ class GpuMesh:
             bind_pose[output.name] = pack_directions(values)[:, None] if output.is_packed else values
         joints = mesh.joints.astype(f"u{job.joint_bytes}", copy=False)
         weights: NDArray[Any] = pack_weights(mesh.weights) if job.has(Feature.PACKED) else mesh.weights
-        if job.has(
-            Feature.DUAL_QUATERNION
-        ):  # An importer would do the same, and spare the shader its search.
+        # An importer would do the same, and spare the shader its search.
+        if job.has(Feature.DUAL_QUATERNION):
             by_weight = np.argsort(-mesh.weights, axis=1, kind="stable")
             joints, weights = (np.take_along_axis(values, by_weight, axis=1) for values in (joints, weights))
         return cls(bind_pose, joints, weights, MorphTables.of(mesh) if job.targets else None)

@@ -8,9 +8,8 @@ DEFAULT_METHOD = "direct-64"  # Whole waves on every GPU, and no shared memory.
 
 @dataclass(frozen=True)
 class Method:
-    is_staged: (
-        bool  # Three floats go through shared memory, so that neighbouring lanes store neighbouring floats.
-    )
+    # Three floats go through shared memory, so that neighbouring lanes store neighbouring floats.
+    is_staged: bool
     group: int  # The vertices of a work group.
 
     @classmethod

@@ -111,9 +111,8 @@ class Model:
     clips: list[Clip] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)
     meshes: list[FileMesh] = field(default_factory=list)  # All in its scene; `parts` hold the chosen ones.
-    joints: set[int] = field(
-        default_factory=set
-    )  # The nodes that the file calls bones, with weights or none.
+    # The nodes that the file calls bones, with weights or none.
+    joints: set[int] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     clip_notes: list[str] = field(default_factory=list)  # These hold too where only its clips are used.
     metres_per_unit: float | None = None  # As the file declares it, if it does.

@@ -8,12 +8,13 @@ import numpy as np
 
 COMPONENTS = {"uint8": 5121, "uint16": 5123, "uint32": 5125, "float32": 5126}
 POSITIONS = [[0, 0, 0], [1, 0, 0], [0, 2, 0], [1, 2, 0]]
+# At 1 s, the top has made a quarter turn about y = 1.
 TURNED = [
     [0, 0, 0],
     [1, 0, 0],
     [-1, 1, 0],
     [-1, 2, 0],
-]  # At 1 s, the top has made a quarter turn about y = 1.
+]
 
 
 class Gltf:

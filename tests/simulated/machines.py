@@ -24,9 +24,8 @@ class Machine:
     shader_skin: float = 0.15e-9  # Likewise, on top.
     ramp: float = 0.06  # An idle GPU starts at a third of its speed, and takes this long to reach all of it.
     timer_scale: float = 1.0
-    best_method: str = (
-        "staged-128"  # A compute kernel that is given another moves its bytes 1.2 times slower.
-    )
+    # A compute kernel that is given another moves its bytes 1.2 times slower.
+    best_method: str = "staged-128"
 
 
 _DESKTOP = Machine("Simulated desktop card")

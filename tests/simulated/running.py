@@ -92,9 +92,8 @@ def run_on(machine, methods=(), **flags):
     with installed(machine) as patch:
         patch.setattr(kernel_workers, "Worker", _ThisProcess)
         patch.setattr(in_worker, "probe_seconds", lambda: 1e-3)
-        patch.setattr(
-            in_worker, "gc", SimpleNamespace(collect=lambda: 0)
-        )  # It would walk all of pytest's heap.
+        # It would walk all of pytest's heap.
+        patch.setattr(in_worker, "gc", SimpleNamespace(collect=lambda: 0))
         request, adapter = (
             parse_request({"kernels": ",".join(KERNELS)} | flags),
             SimulatedDevice.open().adapter,

@@ -31,9 +31,8 @@ from skin_kernels.packed import WEIGHT_STEPS, pack_directions
 # Costs in units of one more bone in a block, fitted to timings with 8 and 16 lanes.
 _RESTORE_COST = 3.5 if LANES == 16 else 2.5
 _TRANSPOSE_COST = 3.0
-_SLOT_COST = {4: 1.0, 8: 1.5, 16: 2.0}[
-    LANES
-]  # With 4 lanes a slot takes as many multiply-adds as a bone does.
+# With 4 lanes a slot takes as many multiply-adds as a bone does.
+_SLOT_COST = {4: 1.0, 8: 1.5, 16: 2.0}[LANES]
 _SAMPLED_WINDOWS = 16
 
 

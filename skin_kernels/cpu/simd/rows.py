@@ -106,9 +106,8 @@ def without_fourth_lanes(vectors: Rows) -> list[Value]:
     """Four vectors of quads as three vectors of x, y, z, as they lie in an output."""
     vectors, kept = [settled(vector) for vector in vectors], 3 * QUADS
     lane_of = [word // 3 * 4 + word % 3 for word in range(3 * LANES)]  # Among the four vectors' lanes.
-    if (
-        LANES == 8
-    ):  # AVX2 shuffles one vector at a time. Move each one's words to their lanes, and then blend.
+    # AVX2 shuffles one vector at a time. Move each one's words to their lanes, and then blend.
+    if LANES == 8:
         vectors = [
             settled(
                 shuffle([vector], (lane_of[(lane - kept * number) % LANES % kept] for lane in range(LANES)))

@@ -14,9 +14,8 @@ from skin_rigs.formats.clip_files.tree import WORLD, Tree, axes_of, inverse, key
 _SAME = 1.01
 _ALIKE = 1.25
 _OTHER_PROPORTIONS = 5.0
-_OTHER_SIZE = (
-    2.0  # One rig at two sizes that differ by more is in other units, such as inches for centimetres.
-)
+# One rig at two sizes that differ by more is in other units, such as inches for centimetres.
+_OTHER_SIZE = 2.0
 
 _UP = np.array([0.0, 1.0, 0.0])
 _FROM_Z_UP = square(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]))

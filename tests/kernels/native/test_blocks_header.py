@@ -45,10 +45,11 @@ def test_the_contract_holds_under_the_sanitizers(tmp_path):
         library(tmp_path / f"{isa}.so", EXAMPLES / "blocks.c", *flags, *SANITIZERS, "-O0")
     runtimes = [
         subprocess.check_output([program("gcc"), f"-print-file-name={name}"], text=True).strip()
+        # The first wraps the second's exceptions, which LLVM links to.
         for name in (
             "libasan.so",
             "libstdc++.so",
-        )  # The first wraps the second's exceptions, which LLVM links to.
+        )
     ]
     environment = os.environ | {
         "LD_PRELOAD": " ".join(runtimes),

@@ -34,10 +34,11 @@ def test_the_example_is_read_from_its_own_vertex(build):
     with create(name, mesh, bones=2, instances=2, features=["unit-normals"]) as kernel:
         kernel.skin([[SHIFT, QUARTER_TURN], [QUARTER_TURN, SHIFT]])
         positions, normals = kernel.read()
+    # 3 (9, 2, 3) + 4 (-2, 1, 3), and swapped
     assert positions.tolist() == [
         [[19, 10, 21]] * 2,
         [[30, 11, 21]] * 2,
-    ]  # 3 (9, 2, 3) + 4 (-2, 1, 3), and swapped
+    ]
     assert np.rint(normals * 32767).tolist() == [[[19660, 26214, 0], [0] * 3], [[26214, 19660, 0], [0] * 3]]
 
 
