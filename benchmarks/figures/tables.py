@@ -18,6 +18,7 @@ from harness.character.humanoid import build_humanoid
 from harness.character.reshape import copies_for, repeated, shuffled, sorted_by_bones
 from harness.character.tangents_and_morphs import with_tangents_and_morphs
 from harness.posing.posers import POSERS
+from harness.run.bandwidth import copy_buffers
 from skin_kernels import create
 from skin_kernels.cpu import isa
 from skin_kernels.features import parse_features
@@ -141,7 +142,7 @@ def large(bench: Bench) -> Rows:
     rig = build_humanoid(8_000_000 // bench.shrink)
     job = Job.of(rig.mesh, rig.skeleton.bones, 1)
     moved = job.input_bytes_per_vertex + job.output_bytes_per_vertex
-    copying = partial(np.copyto, *np.ones((2, moved // 2 * job.vertices), np.uint8))
+    copying = partial(np.copyto, *copy_buffers(moved // 2 * job.vertices))
     yield (
         f"8 million vertices; a copy that moves {moved} bytes a vertex",
         [bench.ratio(skinning("simd", rig), copying)],

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness.draw.apis import apis
 from harness.machine.description import available_memory
@@ -19,14 +20,21 @@ _MOVED_PER_VERTEX = _PLAIN.input_bytes_per_vertex + _PLAIN.output_bytes_per_vert
 # What a plain kernel moves at these sizes: from in the cache to far beyond it.
 _BYTES_MOVED = [_MOVED_PER_VERTEX * vertices for vertices in (1_000, 10_000, 100_000, 1_000_000, 4_000_000)]
 _LEAST_GPU_BYTES = _MOVED_PER_VERTEX * 100_000  # A smaller copy would time its submission.
-_STAGGER_BYTES = 2048  # Half a page between the two buffers, so that loads and stores do not collide.
+_PAGE_BYTES = 4096
 _MOST_OF_MEMORY = 0.25
+
+
+def copy_buffers(size: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """Two buffers half a page out of step. Nearly in step, loads wait for stores and a copy takes 4 times as long."""
+    distance = size + -size % _PAGE_BYTES + _PAGE_BYTES // 2
+    memory = aligned_zeros((distance + size,), np.uint8)
+    memory[:] = 1
+    return memory[:size], memory[distance:]
 
 
 def time_cpu_copies(process: int) -> list[Bandwidth]:
     sizes = _sizes_that_fit()
-    source, destination = aligned_zeros((2, sizes[-1] // 2 + _STAGGER_BYTES), np.uint8)
-    source[:] = destination[:] = 1
+    source, destination = copy_buffers(sizes[-1] // 2)
     series = []
     for threads in {1, available_threads()}:
         with ThreadPoolExecutor(threads) as pool:
