@@ -58,7 +58,7 @@ def alternatives(readings: Readings, plan: ScenePlan) -> Iterator[str]:
     elif plan.chosen.is_mix:
         yield "No single kernel was timed for every group."
     if not plan.chosen.is_mix and (level := level_with(plan.chosen, plan.frames)):
-        yield f"{listed([one.label for one in (plan.chosen, *level)])} tie in the whole frame."
+        yield f"The whole frame does not tell {listed([one.label for one in (plan.chosen, *level)])} apart."
     if plan.mix and plan.mix is not plan.chosen:
         step = duration(plan.mix.seconds())
         yield f"A mix of each group's best way takes {step}, which is no measurable gain, so one way is enough."

@@ -44,6 +44,15 @@ def test_other_threads_or_methods_are_other_code():
     assert len(labels(simd, case("simd", US, method="per-vertex", extra={"method": "per-vertex"}))) == 2
 
 
+@pytest.mark.parametrize(("shares", "best"), [((0.5, 0.5, 1), "simd-threads"), ((0.9, 0.9, 1.1), "simd")])
+def test_a_tie_goes_to_fewer_cores_only_where_the_steps_are_near(shares, best):
+    alone = np.full((3, 3, 1), US)
+    threads = case("simd-threads", alone * np.reshape(shares, (3, 1, 1)), extra={"threads": 2})
+    readings = Readings(results([case("simd", alone), threads])).all
+    assert len(winners(readings)) == 2
+    assert best_by_way(readings)["cpu"].label == best
+
+
 def test_a_way_is_represented_by_its_best_variant():
     steps = {None: 9 * US, "uniform-buffer": 4 * US, "storage-buffer": 6 * US}
     cases = [case("vertex-shader", step, scenario="draw", palette=palette) for palette, step in steps.items()]

@@ -147,7 +147,9 @@ def test_a_mix_that_a_later_run_does_not_need_is_not_missing():
 
 def test_a_plan_names_a_tie():
     frames = [case(kernel, US, noise=0, scene="town") for kernel in ("simd", "native:mine")]
-    assert verdicts(Readings(town(frames)))[0].crossovers == ["simd and native:mine tie in the whole frame."]
+    assert verdicts(Readings(town(frames)))[0].crossovers == [
+        "The whole frame does not tell simd and native:mine apart."
+    ]
 
 
 def test_groups_alone_are_never_added_up():
