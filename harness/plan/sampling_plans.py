@@ -20,7 +20,7 @@ class Sampling:
     round_seconds: float
     side_processes: int = 1  # After so many of the processes, posing and bandwidth are timed too.
     gpu_processes: int | None = None  # For the cases that use a GPU API, if they get fewer.
-    only_proves_draws: bool = False  # Their draws and readbacks then get one round of one process.
+    only_proved: tuple[ScenarioKind, ...] = ()  # In these, they get one round of one process.
     # For the other cases of large work or naive kernels, if they get fewer.
     large_processes: int | None = None
     # A suite skips longer steps to keep to its own time. A step on a GPU costs more to set up and to verify.
@@ -40,7 +40,7 @@ class Sampling:
         return 1 if self._is_only_proved(case) else self.rounds
 
     def _is_only_proved(self, case: Case) -> bool:
-        return self.only_proves_draws and case.api is not None and case.params.scenario != ScenarioKind.SKIN
+        return case.api is not None and case.params.scenario in self.only_proved
 
     def longest_step(self, case: Case) -> float:
         return self.longest_gpu_step if case.api else self.longest_cpu_step
@@ -53,6 +53,8 @@ _FEWEST = replace(_FEW, processes=8, rounds=5)
 # A ratio comes from the rounds that two kernels share. The shorter they are, the less drift parts the two.
 _GATE = Sampling(processes=5, rounds=24, round_seconds=0.004, side_processes=0)
 _SCENE = Sampling(processes=3, rounds=4, round_seconds=0.008)
+# Of three processes, one that had lost a core would make a tie of a twofold gain.
+_SMALL_SCENE = replace(_SCENE, processes=5)
 _SUITES = {
     Suite.QUICK: Sampling(
         processes=3, rounds=3, round_seconds=0.008, longest_cpu_step=0.12, longest_gpu_step=0.05
@@ -75,7 +77,9 @@ def sampling_for(request: Request, cases: Collection[Case], has_gpu: bool) -> Sa
         if request.is_gate:
             return _GATE
         if request.scene:
-            return _SCENE if has_gpu else replace(_SCENE, gpu_processes=_SOFTWARE_PROCESSES)
+            scene = _SMALL_SCENE if len(cases) <= _FEW_CASES else _SCENE
+            # A software renderer is slow to prove a whole frame, and its times decide nothing.
+            return scene if has_gpu else replace(scene, only_proved=tuple(ScenarioKind))
         if len(cases) <= _FEWEST_CASES and all(map(_is_short_on_cpu, cases)):
             return _FEWEST
         return _FEW if len(cases) <= _FEW_CASES else _MANY
@@ -89,7 +93,7 @@ def sampling_for(request: Request, cases: Collection[Case], has_gpu: bool) -> Sa
         sampling,
         processes=_PROCESSES_WITH_NO_GPU[request.suite],
         gpu_processes=_SOFTWARE_PROCESSES,
-        only_proves_draws=request.suite is Suite.QUICK,
+        only_proved=(ScenarioKind.DRAW, ScenarioKind.READBACK) if request.suite is Suite.QUICK else (),
         large_processes=sampling.processes,
         longest_gpu_step=sampling.longest_cpu_step,
     )
