@@ -150,8 +150,9 @@ class Runner:
         self._open(cases, process)
         rounds: dict[Case, list[in_worker.ProbedRound]] = {case: [] for case in cases}
         core = None
-        for _ in range(max(map(self._sampling.rounds_for, cases))):
-            for case in self._live(cases, process):
+        for number in range(self._sampling.rounds):
+            due = [case for case in cases if number < self._sampling.rounds_for(case)]
+            for case in self._live(due, process):
                 with self._containing(case):
                     probed = self._workers.call(in_worker.run_round, case, self._sampling.round_seconds, core)
                     rounds[case].append(probed)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from harness.case import ScenarioKind
 from harness.machine.adapters import GpuChoice
 from harness.plan.request import parse_request
 from harness.plan.sampling_plans import Sampling
@@ -54,6 +55,16 @@ def runner_for(folder, sampling=BRIEF, **flags):
     prepared = replace(prepared, plan=replace(prepared.plan, sampling=sampling))
     record = ResultBuilder(new_results(prepared))
     return Runner(prepared, record, folder), record
+
+
+@pytest.mark.gl
+def test_a_case_that_is_only_proved_gets_one_round_beside_cases_that_get_all(tmp_path):
+    sampling = replace(BRIEF, only_proved=(ScenarioKind.SKIN,))
+    runner, record = runner_for(tmp_path, sampling, kernels="simd,transform-feedback", vertices=1_000)
+    list(runner.tasks())
+    infos = {case.params.kernel: case.extra_info for case in record.results.benchmarks}
+    rounds = {name: set(zip(i.sample_processes, i.sample_rounds, strict=True)) for name, i in infos.items()}
+    assert (len(rounds["simd"]), len(rounds["transform-feedback"])) == (6, 1)
 
 
 def test_a_kernel_that_fails_only_in_its_second_process_loses_its_earlier_samples(tmp_path):
