@@ -13,7 +13,9 @@ from reports.results.schema import WAYS, Way
 
 _NEGLIGIBLE = 0.03  # Of what the skinning costs. A smaller difference is a tie, however well it is known.
 _NEGLIGIBLE_IN_FRAME = 0.005  # Of the whole step, for skinning that adds next to nothing to a draw.
-_WORTH_MORE_CORES = 1.25  # Where noise makes a tie, fewer cores are preferred only up to this ratio of steps.
+NEAR = (
+    1.25  # Steps that are further apart than this ratio do not tie, though noise may hide which is shorter.
+)
 _OPTIONS = [axis.key for axis in AXES if axis.changes is Changes.VARIANT]
 
 TieBreak = Literal["cpu", "gpu", "memory"]
@@ -104,7 +106,7 @@ def best_by_way(readings: Sequence[TimedCase]) -> dict[Way, TimedCase]:
             # A frame that waits for the GPU hides what the CPU spent, so equal steps are told apart by that.
             leaders = _unbeaten(winners(own) or _unbeaten(own, "wall"), "caller")
             fastest = min(reading.seconds() for reading in leaders)
-            near = [reading for reading in leaders if reading.seconds() <= _WORTH_MORE_CORES * fastest]
+            near = [reading for reading in leaders if reading.seconds() <= NEAR * fastest]
             best[way] = min(near, key=lambda reading: (reading.cores, reading.seconds()))
     return best
 

@@ -2,7 +2,16 @@
 
 from collections.abc import Iterable
 
-from reports.analysis.ranking import Choice, TieBreak, above_floor, best_by_way, choice, level_with, ratio
+from reports.analysis.ranking import (
+    NEAR,
+    Choice,
+    TieBreak,
+    above_floor,
+    best_by_way,
+    choice,
+    level_with,
+    ratio,
+)
 from reports.analysis.readings import TimedCase, is_users
 from reports.wording.facts import WAY_PLACES
 from reports.wording.units import counted, duration, listed, significant
@@ -62,8 +71,14 @@ def files_to_take(cases: Iterable[TimedCase]) -> str:
 
 
 def _within_one_way(best: TimedCase, readings: list[TimedCase]) -> str:
-    level = [reading.label for reading in level_with(best, readings)]
-    outcome = f"ties with {listed(level)}" if level else "wins"
+    level = level_with(best, readings)
+    labels = [reading.label for reading in level]
+    if not level:
+        outcome = "wins"
+    elif all(reading.seconds() > NEAR * best.seconds() for reading in level):
+        outcome = f"leads {listed(labels)}, though within the noise"
+    else:
+        outcome = f"ties with {listed(labels)}"
     place = WAY_PLACES[best.way]
     return f"Only skinning {place} could be judged, and there {best.label} {outcome}: it {_takes(best)}."
 

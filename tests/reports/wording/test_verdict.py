@@ -268,3 +268,17 @@ def test_any_run_gets_one_sentence_a_job_and_no_negative_time(cases, is_suite):
         assert "[software]" not in whole(verdict)
         texts += [whole(verdict), *verdict.details]
     assert not re.search(r"[ +]-\d|\b(nan|inf|None)\b", " ".join(texts))
+
+
+@pytest.mark.parametrize(
+    ("shares", "outcome"),
+    [
+        ((0.5, 0.5, 0.5), "simd-threads wins"),
+        ((0.5, 0.5, 1), "simd-threads leads simd, though within the noise"),
+        ((0.9, 0.9, 1.1), "simd ties with simd-threads"),
+    ],
+)
+def test_a_lead_that_one_process_lacks_is_not_called_a_tie(shares, outcome):
+    alone = np.full((3, 3, 1), US)
+    threads = case("simd-threads", alone * np.reshape(shares, (3, 1, 1)), extra={"threads": 2})
+    assert f"and there {outcome}:" in judged([case("simd", alone), threads])[0].recommendation
