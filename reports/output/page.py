@@ -15,7 +15,7 @@ from reports.output.charts.looks import Looks
 from reports.output.parts import Picture, Sentences, fleet_contents, run_contents
 from reports.results.schema import Results
 from reports.wording import hardware, terms
-from reports.wording.cautions import cautions, drift
+from reports.wording.cautions import cautions, character_notes, drift
 from reports.wording.facts import machine_facts
 from reports.wording.fleet import Fleet
 from reports.wording.gaps import failures
@@ -80,6 +80,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(
         cautions=cautions,
+        character_notes=character_notes,
         drift=drift,
         failures=failures,
         hardware=hardware,

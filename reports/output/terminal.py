@@ -13,7 +13,7 @@ from reports.output.printing import print_heading, print_lines, print_paragraph,
 from reports.results.params import Params
 from reports.results.schema import Cause, Results
 from reports.wording import cells, tables
-from reports.wording.cautions import cautions, cautions_of
+from reports.wording.cautions import cautions, cautions_of, character_notes
 from reports.wording.gaps import causes, failures
 from reports.wording.table import Table
 from reports.wording.text import capitalised
@@ -122,7 +122,7 @@ def _asides(readings: Readings) -> list[str]:
         gaps += [f"Skipped: {cause}" for cause in causes(run, "skipped")]
     if is_asked:
         gaps += [f"Does not apply: {cause}" for cause in causes(run, "not_applicable")]
-    return [*gaps, *(f"{one.name}: {note}" for one in run.characters.values() for note in one.notes)]
+    return [*gaps, *character_notes(run)]
 
 
 def _one_table(readings: Readings, found: list[Verdict]) -> tuple[str, list[dict[str, str]], list[str]]:

@@ -42,6 +42,10 @@ def cautions(run: Run) -> list[str]:
     return list(map(str, cautions_of(run)))
 
 
+def character_notes(run: Run) -> list[str]:
+    return [f"{character.name}: {note}" for character in run.characters.values() for note in character.notes]
+
+
 def cautions_for_machine(machine: Machine, conditions: Conditions) -> list[str]:
     return list(map(str, _of_machine(machine, conditions)))
 

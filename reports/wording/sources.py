@@ -20,6 +20,8 @@ def setting(readings: Readings) -> str:
     ]
     processor = f"{run.machine.processor}, {counted(run.machine.threads, 'thread')}"
     names = subjects(readings.results)
+    if run.scene and not all(reading.params.scene for reading in readings.all):
+        names = [*names[1:], f"also {names[0]}"]  # A suite's scene is one job among others.
     if len(names) == 1 and not run.scene:
         names = [f"character {names[0]}"]
     if len(names) > _MOST_NAMED:

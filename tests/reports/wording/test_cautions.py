@@ -1,6 +1,6 @@
 from reports.results.schema import Conditions, Probe
-from reports.wording.cautions import cautions
-from tests.reports.made_up import machine, results
+from reports.wording.cautions import cautions, character_notes
+from tests.reports.made_up import character, machine, results
 
 STATE = Conditions(busy_cores=1.5, governor="powersave", on_battery=True, unused_gpus=["Big GPU"])
 
@@ -25,3 +25,8 @@ def test_it_names_the_api_that_has_no_gpu():
 
 def test_no_more_cores_are_busy_than_the_run_had():
     assert "8.0 of 8 cores" in warned(conditions=Conditions(busy_cores=12))
+
+
+def test_a_note_names_its_character():
+    characters = {"a": character("Hero.glb"), "b": character("Fox.glb", notes=["It has no normals."])}
+    assert character_notes(results([], characters=characters).skinbench) == ["Fox.glb: It has no normals."]
