@@ -51,7 +51,7 @@ _FEW = Sampling(processes=4, rounds=10, round_seconds=0.012)
 # Between two runs only processes count as evidence, so the same 40 rounds tell more when spread over more.
 _FEWEST = replace(_FEW, processes=8, rounds=5)
 # A ratio comes from the rounds that two kernels share. The shorter they are, the less drift parts the two.
-_GATE = Sampling(processes=5, rounds=24, round_seconds=0.004, side_processes=0)
+_GATE = Sampling(processes=5, rounds=40, round_seconds=0.004, side_processes=0)
 _SCENE = Sampling(processes=3, rounds=4, round_seconds=0.008)
 # Of three processes, one that had lost a core would make a tie of a twofold gain.
 _SMALL_SCENE = replace(_SCENE, processes=5)

@@ -1,6 +1,7 @@
 """Timing a recorded stream of steps. docs/method.md describes the method."""
 
 import math
+import random
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -99,8 +100,10 @@ class Sampler:
         return Round([replace(own, wall=max(own.wall - latency, own.caller, _CLOCK_TICK)) for own in samples])
 
     def _warm_caches(self) -> None:
+        """Its length varies. Otherwise a stall in every nth step could fall here, untimed, in every process."""
         if self._step_seconds < _LONG_STEP_SECONDS:
-            self._step_seconds = self._stretch(_steps_in(SAMPLE_SECONDS, self._step_seconds))
+            seconds = SAMPLE_SECONDS * random.uniform(0.5, 1.5)
+            self._step_seconds = self._stretch(_steps_in(seconds, self._step_seconds))
 
     def _wake_gpu(self, step_seconds: float, without: Collection[Stage] = ()) -> float:
         """Take steps until the GPU is at its full speed, and give the seconds of one."""

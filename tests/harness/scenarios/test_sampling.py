@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from random import Random
 from types import SimpleNamespace
 
 import pytest
@@ -158,3 +159,17 @@ def test_evicting_the_cache_is_not_timed():
     samples = ColdSampler(calls, partial(TIME.spend, 1)).round(3).samples
     assert [sample.wall for sample in samples] == pytest.approx([4 * MS] * 3)
     assert calls.steps_taken == 3
+
+
+def test_no_nth_step_stays_untimed_in_every_round(monkeypatch):
+    """At 16 steps a millisecond, a warm-up of 2 ms and 4 ms of samples would repeat every 96 steps."""
+    monkeypatch.setattr(sampling, "random", Random(0))
+    calls, timed = CallList(), set()
+    TIME.record_spending(calls, 1.001 * MS / 16)
+    calls.end_step()
+    sampler = Sampler(calls)
+    sampler.lone_step()
+    for _ in range(40):
+        assert len(sampler.round(4 * MS).samples) == 2
+        timed |= {step % 96 for step in range(calls.steps_taken - 64, calls.steps_taken)}
+    assert len(timed) == 96
