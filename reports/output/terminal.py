@@ -21,7 +21,7 @@ from reports.wording.units import counted, duration, listed
 from reports.wording.verdict import Verdict, remarks, verdicts
 from reports.wording.ways import caption, cost_cells
 
-MOST_LINES = 41  # With a run's forecast and its paths, that makes 45.
+MOST_LINES = 40  # With a run's forecast, the line that its progress leaves and its paths, that makes 45.
 _MOST_FAILURES = 3
 _USUAL_ROOM = 24  # Rows of the table, beside a verdict and some warnings.
 _FEWEST_ROWS = 4

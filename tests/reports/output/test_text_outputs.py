@@ -45,7 +45,7 @@ def summary(capsys, monkeypatch):
 def test_the_summary_is_the_verdict_one_table_and_the_warnings(summary, make_run, columns):
     run = make_run()
     text = summary(run, columns, verbose=False)
-    assert len(text.splitlines()) <= 41
+    assert len(text.splitlines()) <= 40
     assert len(re.findall(r"\bKernel +Step\b", text)) == 1
     words = " ".join(text.split())
     assert verdicts(Readings(run))[0].recommendation in words
