@@ -151,7 +151,7 @@ def test_short_steps_are_sampled_many_at_a_time():
     sampler = Sampler(calls)
     sampler.lone_step()
     assert [sample.wall for sample in sampler.round(0.008).samples] == pytest.approx([0.01 * MS] * 4)
-    assert calls.steps_taken == pytest.approx(1_000, abs=10)
+    assert 900 <= calls.steps_taken <= 1_110  # 8 ms of samples, after 1 to 3 ms of warming up.
 
 
 def test_evicting_the_cache_is_not_timed():
