@@ -14,11 +14,11 @@ BYTE_JOINTS = 256  # With more bones, even a packed mesh has 16-bit joints.
 # Unused bytes on both sides of each output, which show a stray store. Also the coarsest alignment of any GPU.
 GUARD_BYTES = 256
 
-_PAGE = 4096
+PAGE_BYTES = 4096
 # Large outputs would start at one place in their pages. Stores to them then collide, which made streaming
 # stores 1.7 times slower on AMD's Zen 3. So each starts this far into its page, after its guard.
-_STAGGERS = {"positions": 0, "normals": _PAGE // 2, "tangents": _PAGE // 4}
-_STAGGERED_FROM = 16 * _PAGE
+_STAGGERS = {"positions": 0, "normals": PAGE_BYTES // 2, "tangents": PAGE_BYTES // 4}
+_STAGGERED_FROM = 16 * PAGE_BYTES
 
 
 @dataclass(frozen=True)
@@ -105,9 +105,9 @@ class Job:
             is_packed = name != "positions" and self.has(Feature.PACKED)
             format = Format.SNORM_10_10_10_2 if is_packed else Format.FLOAT32
             if end < _STAGGERED_FROM:
-                offset = _rounded_up(end, GUARD_BYTES) + GUARD_BYTES
+                offset = rounded_up(end, GUARD_BYTES) + GUARD_BYTES
             else:
-                offset = _rounded_up(end, _PAGE) + GUARD_BYTES + _STAGGERS[name]
+                offset = rounded_up(end, PAGE_BYTES) + GUARD_BYTES + _STAGGERS[name]
             outputs.append(Output(name, format, offset, format.size(COMPONENTS[name]), count))
             end = outputs[-1].end
         return tuple(outputs)
@@ -127,7 +127,7 @@ class Job:
     def buffer_bytes(self) -> int:
         """The size of the buffer that holds all outputs and their guards."""
         end = max(span.stop for span in self.writable_spans.values())
-        return _rounded_up(end, GUARD_BYTES) + GUARD_BYTES
+        return rounded_up(end, GUARD_BYTES) + GUARD_BYTES
 
     @property
     def output_bytes_per_vertex(self) -> int:
@@ -155,5 +155,5 @@ class Job:
         return self.bones * BONE_BYTES + self.targets * FLOAT_BYTES
 
 
-def _rounded_up(size: int, multiple: int) -> int:
+def rounded_up(size: int, multiple: int) -> int:
     return -(-size // multiple) * multiple

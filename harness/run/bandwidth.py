@@ -13,20 +13,19 @@ from harness.machine.repeats import SAMPLES, repeat, seconds_of_one
 from reports.results.schema import Bandwidth
 from skin_kernels.arrays import aligned_zeros
 from skin_kernels.cpu.cores import available_threads
-from skin_kernels.job import Job
+from skin_kernels.job import PAGE_BYTES, Job, rounded_up
 
 _PLAIN = Job(vertices=1, influences=4, bones=1, instances=1)
 _MOVED_PER_VERTEX = _PLAIN.input_bytes_per_vertex + _PLAIN.output_bytes_per_vertex
 # What a plain kernel moves at these sizes: from in the cache to far beyond it.
 _BYTES_MOVED = [_MOVED_PER_VERTEX * vertices for vertices in (1_000, 10_000, 100_000, 1_000_000, 4_000_000)]
 _LEAST_GPU_BYTES = _MOVED_PER_VERTEX * 100_000  # A smaller copy would time its submission.
-_PAGE_BYTES = 4096
 _MOST_OF_MEMORY = 0.25
 
 
 def copy_buffers(size: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """Two buffers half a page out of step. Nearly in step, loads wait for stores and a copy takes 4 times as long."""
-    distance = size + -size % _PAGE_BYTES + _PAGE_BYTES // 2
+    distance = rounded_up(size, PAGE_BYTES) + PAGE_BYTES // 2
     memory = aligned_zeros((distance + size,), np.uint8)
     memory[:] = 1
     return memory[:size], memory[distance:]
