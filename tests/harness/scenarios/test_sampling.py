@@ -146,12 +146,13 @@ def on_the_host(seconds):
     return calls
 
 
-def test_short_steps_are_sampled_many_at_a_time():
+def test_short_steps_are_sampled_many_at_a_time(monkeypatch):
+    monkeypatch.setattr(sampling, "random", SimpleNamespace(uniform=lambda low, high: (low + high) / 2))
     calls = on_the_host(0.01 * MS)
     sampler = Sampler(calls)
     sampler.lone_step()
     assert [sample.wall for sample in sampler.round(0.008).samples] == pytest.approx([0.01 * MS] * 4)
-    assert 900 <= calls.steps_taken <= 1_110  # 8 ms of samples, after 1 to 3 ms of warming up.
+    assert calls.steps_taken == pytest.approx(1_000, abs=10)
 
 
 def test_evicting_the_cache_is_not_timed():
@@ -164,9 +165,7 @@ def test_evicting_the_cache_is_not_timed():
 def test_no_nth_step_stays_untimed_in_every_round(monkeypatch):
     """At 16 steps a millisecond, a warm-up of 2 ms and 4 ms of samples would repeat every 96 steps."""
     monkeypatch.setattr(sampling, "random", Random(0))
-    calls, timed = CallList(), set()
-    TIME.record_spending(calls, 1.001 * MS / 16)
-    calls.end_step()
+    calls, timed = on_the_host(1.001 * MS / 16), set()
     sampler = Sampler(calls)
     sampler.lone_step()
     for _ in range(40):
