@@ -13,9 +13,8 @@ from reports.results.schema import WAYS, Way
 
 _NEGLIGIBLE = 0.03  # Of what the skinning costs. A smaller difference is a tie, however well it is known.
 _NEGLIGIBLE_IN_FRAME = 0.005  # Of the whole step, for skinning that adds next to nothing to a draw.
-NEAR = (
-    1.25  # Steps that are further apart than this ratio do not tie, though noise may hide which is shorter.
-)
+# Steps that are further apart than this ratio do not tie, though noise may hide which is shorter.
+NEAR = 1.25
 _OPTIONS = [axis.key for axis in AXES if axis.changes is Changes.VARIANT]
 
 TieBreak = Literal["cpu", "gpu", "memory"]
