@@ -59,8 +59,9 @@ class Costs:
     def longest_step(self, case: Case, timeout: float) -> float:
         """The longest step with which the case keeps to both the timeout and its suite's time."""
         sampling = self._plan.sampling
-        left = timeout / sampling.processes_for(case) - sampling.rounds * sampling.round_seconds
-        return min(left / (sampling.rounds + _OTHER_STEPS), sampling.longest_step(case))
+        rounds = sampling.rounds_for(case)
+        left = timeout / sampling.processes_for(case) - rounds * sampling.round_seconds
+        return min(left / (rounds + _OTHER_STEPS), sampling.longest_step(case))
 
     def least_seconds(self, cases: Iterable[Case], starting_seconds: float) -> float:
         """For these cases with the fastest of kernels. `starting_seconds` is what a worker takes to start."""
@@ -69,7 +70,7 @@ class Costs:
         for case in cases:
             processes = sampling.processes_for(case)
             checking = self.proving_seconds(case) + (processes - 1) * self.proving_seconds(case, checks=1)
-            total += checking + processes * sampling.rounds * sampling.round_seconds
+            total += checking + processes * sampling.rounds_for(case) * sampling.round_seconds
             workers |= {(case.worker_key, process) for process in range(processes)}
         return total + starting_seconds * len(workers)
 

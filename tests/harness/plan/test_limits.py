@@ -4,7 +4,8 @@ import pytest
 
 from harness.plan.costs import Costs
 from harness.plan.limits import Limits, Skip, check_memory
-from tests.harness.plan.planning import plan_for
+from skin_kernels.gpu.device import AdapterKind
+from tests.harness.plan.planning import adapters, plan_for
 
 
 def limits_for(seconds_per_vertex=0.0, overhead=0.0, timeout=120, check_seconds=0.004, **flags):
@@ -63,3 +64,11 @@ def test_the_forecast_grows_with_the_vertices_that_are_checked():
     one, thousand = map(Costs(plan).proving_seconds, plan.cases)
     assert thousand == pytest.approx(1_000 * one)
     assert Costs(plan).least_seconds(plan.cases, 10) > 10 * plan.sampling.processes
+
+
+def test_a_case_that_is_only_proved_is_charged_for_its_one_round():
+    plan = plan_for(scene="street", scenarios="draw", machine=adapters("gl", kind=AdapterKind.SOFTWARE))
+    drawn, costs = plan.cases[0], Costs(plan)
+    # A round of 8 ms, and 14 steps beside the round's own.
+    assert costs.longest_step(drawn, timeout=15.008) == pytest.approx(1.0)
+    assert costs.least_seconds([drawn], 0) == pytest.approx(costs.proving_seconds(drawn) + 0.008)
