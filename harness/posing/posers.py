@@ -19,6 +19,7 @@ from skin_kernels.arrays import Doubles, Floats, aligned_copy, aligned_zeros
 from skin_kernels.cpu.jit.functions import compiled
 from skin_kernels.cpu.jit.memory import Struct
 from skin_kernels.cpu.simd.layout import LANES
+from skin_kernels.job import rounded_up
 from skin_kernels.replay.call_list import CallList
 from skin_rigs import hierarchy, two_frame
 from skin_rigs.rig import Clip, Skeleton, Track
@@ -39,7 +40,7 @@ class Poser(ABC):
         self._clip, self._instances = clip, instances
         self._rate = 1 / (clip.end - clip.start) if clip.end > clip.start else 0.0
         self._offsets = aligned_zeros((LANES,), np.uint32)
-        self._palettes = aligned_zeros((-(-instances // LANES) * LANES, skeleton.bones, 3, 4))
+        self._palettes = aligned_zeros((rounded_up(instances, LANES), skeleton.bones, 3, 4))
 
     def record(self, calls: CallList, times: Doubles) -> None:
         """Record the posing of each instance at its time."""

@@ -10,7 +10,7 @@ from skin_kernels.gpu.batches import Batch, Chunk, batches, first_pose, runs, st
 from skin_kernels.gpu.device import Limit
 from skin_kernels.gpu.mesh import GpuMesh, MorphTables, VertexWords, Words
 from skin_kernels.gpu.stored import vertices_in_a_binding
-from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, Job
+from skin_kernels.job import BONE_BYTES, FLOAT_BYTES, Job, rounded_up
 from skin_kernels.pose import Pose
 
 Constants = dict[str, int | bool]
@@ -52,7 +52,7 @@ class InputLayout:
         self.chunks = [Chunk(block, span) for block in self.blocks for span in self.spans]
         poses = steps_kept(job) * len(self.blocks[0])
         self._morph_weights_at = poses * job.bones * BONE_BYTES
-        self.pose_buffer_bytes = -(-poses * job.pose_bytes_per_instance // ROW_BYTES) * ROW_BYTES
+        self.pose_buffer_bytes = rounded_up(poses * job.pose_bytes_per_instance, ROW_BYTES)
         self.constants = stream_constants(job) | {"MORPH_WEIGHTS_AT": self._morph_weights_at // ROW_BYTES}
 
     def uploads(self, pose: Pose, block: range, batch: Batch, turn: int) -> Iterator[tuple[int, Floats]]:

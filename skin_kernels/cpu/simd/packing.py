@@ -25,6 +25,7 @@ from skin_kernels.cpu.simd.layout import (
 from skin_kernels.cpu.simd.morphs import pack_morphs
 from skin_kernels.cpu.simd.sorting import sorted_by_bones, with_blocks_filled
 from skin_kernels.features import Feature
+from skin_kernels.job import rounded_up
 from skin_kernels.mesh import MAX_BONES, Mesh
 from skin_kernels.packed import WEIGHT_STEPS, pack_directions
 
@@ -88,7 +89,7 @@ def _places_in_windows(order: Indices, variant: Variant) -> NDArray[np.uint16]:
     count = len(order)
     place = np.arange(count, dtype=np.uint32) % WINDOW
     place[count - count % LANES :] %= LANES  # A last part-block is a window by itself.
-    places = np.zeros(count + -count % LANES, np.uint16)
+    places = np.zeros(rounded_up(count, LANES), np.uint16)
     places[order] = window_offsets(place, variant.widths)
     return places
 
