@@ -162,8 +162,18 @@ class Caching(Right):
 
 
 class Guessing(Caching):
+    """By the palettes' address, from a certain step on."""
+
+    steps, first_stored = 0, 1
+
     def key(self, palettes):
         return palettes.ctypes.data
+
+    def skin_into(self, palettes, positions, normals):
+        self.steps += 1
+        if self.steps <= self.first_stored:
+            self.results.clear()
+        super().skin_into(palettes, positions, normals)
 
 
 class Racing(_Altered):

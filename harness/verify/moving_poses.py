@@ -14,13 +14,17 @@ from skin_kernels.reference import reference_outputs
 from skin_kernels.replay.call_list import CallList, Stage
 
 _REACH = 0.02  # Of the character's size: far past the tolerance, and too little to change a frame's cost.
-_GOLDEN = 0.6180339887498949  # Its multiples never meet.
+_GOLDEN = 0.6180339887498949  # Its multiples never meet, but they come within the tolerance of each other.
+_GAP = 0.5  # Of the reach: how far each pose's first nudge lies below all later ones, which are from 0 up.
 _SAMPLED_VERTICES = 2_000
 _FLOATS = types.CPointer(types.float32)
 
 
 class MovingPoses:
     """The workload's poses, which steps take in turn, each after a nudge to every instance's main bone.
+
+    The first nudges stand apart from all later ones. So a stored result, whichever step it is from, is wrong in
+    the last timed step or in the repeats of the first poses.
 
     The kernel gets copies, so that the originals can tell whether it has changed them.
     """
@@ -37,7 +41,7 @@ class MovingPoses:
         else:
             self._value = np.s_[:, self.bone, 0, 3]  # The translation along x.
             reach = _REACH * (np.ptp(reference_outputs(job, mesh, first)[0], axis=1).max() or 1.0)
-        self._sequence = np.array([0.0, reach])
+        self._sequence = np.array([-_GAP - len(self.given) * _GOLDEN, reach])
         self.nudges = np.zeros(len(self.given), np.float32)  # What was last added to each pose.
 
     def record_nudge(self, calls: CallList, turn: int) -> Pose:

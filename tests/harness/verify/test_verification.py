@@ -56,6 +56,17 @@ def test_a_planted_fault_is_named(workloads, kernel):
         measured(kernel, workloads, THOROUGH)
 
 
+# After a Fibonacci number of steps, multiples of the golden ratio come nearest to where they were.
+@pytest.mark.parametrize("steps_later", [610, 611, 2584, 2585])
+@pytest.mark.parametrize("first_stored", [1, 3, 611, 2585])
+def test_stored_results_fail_however_many_steps_are_timed(monkeypatch, first_stored, steps_later):
+    monkeypatch.setattr("tests.planted.Guessing.first_stored", first_stored)
+    with opened("guessing") as case:
+        case.take_steps(first_stored + steps_later - case.calls.steps_taken)
+        with pytest.raises(WrongResult, match=FAULTS["guessing"]):
+            case.conclude(0, "")
+
+
 @pytest.mark.parametrize("kernel", ["right", "numba", "simd"])
 def test_an_honest_kernel_keeps_a_wide_margin(workloads, kernel):
     _, extra = measured(kernel, workloads, THOROUGH)
