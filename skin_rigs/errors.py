@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 
-_MOST_NAMES = 80
-
 
 class ModelError(ValueError):
     """A model or a clip that cannot be used. The message names the file and the cause."""
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = 80) -> str:
     each = list(names)
-    more = f" and {len(each) - _MOST_NAMES:,} more" if len(each) > _MOST_NAMES else ""
-    return ", ".join(each[:_MOST_NAMES]) + more
+    more = f" and {len(each) - most:,} more" if len(each) > most else ""
+    return ", ".join(each[:most]) + more

@@ -72,7 +72,19 @@ def turned(rng, bones):
     return {bone: matrix(degrees=sideways[rng.integers(len(sideways))]) for bone in bones}
 
 
-def check(folder, frames, axes, *, nodes=None, bound=None, ours=None, our_bound=None, joints=HUMAN):
+def reshaped(rng):
+    """Another maker's proportions: each bone also points a few degrees elsewhere."""
+    return {
+        name: (parent, place + rng.normal(0, 0.001, 3)) for name, (parent, place) in stretched(rng).items()
+    }
+
+
+def holding(rng, bends):
+    """A motion in which these joints hardly leave their bends."""
+    return [frame | {name: rng.normal(bend, 1) for name, bend in bends.items()} for frame in motion(rng)]
+
+
+def combined(folder, frames, axes, *, nodes=None, bound=None, ours=None, our_bound=None, joints=HUMAN):
     """`frames` and the other poses are bends of the T-pose. The clip file has `axes`, and a skin if it is `bound`."""
 
     def theirs(bends):
@@ -88,8 +100,13 @@ def check(folder, frames, axes, *, nodes=None, bound=None, ours=None, our_bound=
 
     clip = file(theirs(nodes), None if bound is None else theirs(bound), *map(theirs, frames))
     model = file(person(ours, joints=joints), person(our_bound, joints=joints))
-    hero = load(written(model, folder / "hero.glb"), written(clip, folder / "clip.glb"))
-    assert_plays(hero, "clip", {time: triangles(person(f, joints=joints)) for time, f in enumerate(frames)})
+    return load(written(model, folder / "hero.glb"), written(clip, folder / "clip.glb"))
+
+
+def check(folder, frames, axes, *, joints=HUMAN, tolerance=1e-4, **poses):
+    hero = combined(folder, frames, axes, joints=joints, **poses)
+    expected = {time: triangles(person(frame, joints=joints)) for time, frame in enumerate(frames)}
+    assert_plays(hero, "clip", expected, tolerance)
     return " ".join(hero.notes)
 
 
@@ -117,7 +134,7 @@ def test_a_last_bone_that_stays_at_a_right_angle_has_other_axes(tmp_path, degree
 @pytest.mark.parametrize("bone", ["forearmR", "nailL"])
 def test_a_twist_that_may_be_a_roll_is_played_as_a_pose_with_a_note(tmp_path, bone):
     frames = [frame | {bone: (35 + n, 0, 0)} for n, frame in enumerate(motion(np.random.default_rng(0)))]
-    assert bone in check(tmp_path, frames, {}, nodes=frames[0]).partition("proves the axes")[2]
+    assert bone in check(tmp_path, frames, {}, nodes=frames[0]).partition("proves it")[2]
     assert "axes" not in check(tmp_path, frames, {})
 
 
@@ -157,6 +174,69 @@ def test_the_same_axes_play_whatever_the_nodes_hold(tmp_path, seed):
     ]  # A palm that stays up.
     nodes = [*frames, motion(rng)[0]][seed % 4]
     check(tmp_path, frames, {}, nodes=nodes, our_bound=A_POSE, joints=stretched(rng) if seed < 4 else HUMAN)
+
+
+@pytest.mark.parametrize(
+    "bends",
+    [
+        {"armL": (65, 0, 0), "handL": (-65, 0, 0)},
+        {"forearmR": (135, 0, 0)},
+        {"fingerL": (0, 0, -90), "knuckleL": (0, 0, -90), "nailL": (0, 0, -90)},
+        {"fingerL": (80, 0, 0), "knuckleL": (0, 140, 0), "nailL": (-115, 0, 0)},
+    ],
+    ids=["a hand that twists back", "a palm that stays up", "a fist", "a folded wing"],
+)
+def test_what_real_clips_hold_throughout_is_a_pose(tmp_path, bends):
+    frames = holding(np.random.default_rng(0), bends)
+    check(tmp_path, frames, {}, nodes=frames[0])
+
+
+@pytest.mark.parametrize(
+    ("bones", "degrees"),
+    [
+        (["toeL"], (180, 0, 0)),
+        (["nailR"], (180, 0, 0)),
+        (["nailR"], (0, 0, 120)),
+        (["shinL"], (0, 60, 0)),
+        (["armL", "forearmL"], (90, 0, 0)),
+        (["fingerL", "knuckleL", "nailL"], (180, 0, 0)),
+    ],
+)
+def test_axes_that_no_real_motion_would_explain_are_refused(tmp_path, bones, degrees):
+    frames = motion(np.random.default_rng(1))
+    with pytest.raises(ModelError, match=f"its bones {bones[0]}.* are turned throughout"):
+        combined(tmp_path, frames, dict.fromkeys(bones, matrix(degrees=degrees)), nodes=frames[0])
+
+
+def test_a_roll_in_a_rest_pose_is_refused_though_the_motion_hides_it(tmp_path):
+    rng = np.random.default_rng(0)
+    frames = holding(rng, {"armL": (-70, 0, 0), "handL": (70, 0, 0)})
+    axes = dict.fromkeys(["armL", "forearmL"], matrix(degrees=(90, 0, 0)))
+    with pytest.raises(ModelError, match=r"its bones .*armL.* are turned throughout"):
+        combined(tmp_path, frames, axes, ours=A_POSE, our_bound=A_POSE, joints=reshaped(rng))
+
+
+def test_a_still_last_bone_of_another_makers_rig_has_other_axes(tmp_path):
+    """As the toe tips of Mixamo's clips have on a Ready Player Me avatar."""
+    rng = np.random.default_rng(0)
+    frames = [frame | {"toeL": (0, 0, 0)} for frame in motion(rng)]
+    model = {"ours": A_POSE, "our_bound": A_POSE, "joints": reshaped(rng)}
+    check(tmp_path, frames, {"toeL": matrix(degrees=(90, 0, 0))}, tolerance=5e-3, **model)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_turn_that_is_neither_undone_nor_refused_is_noted(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    frames, bone = motion(rng), rng.choice(["nailL", "toeR", "knuckleL", "forearmR"])
+    axes = {bone: matrix(degrees=(rng.uniform(20, 180), 0, 0))}
+    files = [{}, {"nodes": frames[0]}, {"nodes": frames[0], "bound": {}}][seed % 3]
+    try:
+        hero = combined(tmp_path, frames, axes, **files)
+    except ModelError as error:
+        assert bone in str(error).partition("nothing tells")[0]  # noqa: PT017
+    else:
+        if "bound" in files or "proves it" not in " ".join(hero.notes):
+            assert_plays(hero, "clip", {0: triangles(person(frames[0], joints=HUMAN))})
 
 
 def test_a_rig_that_shares_only_a_bone_with_no_weights_is_refused(tmp_path):

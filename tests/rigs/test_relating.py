@@ -130,6 +130,19 @@ def test_a_bind_pose_relates_a_file_whose_nodes_are_posed(combined):
     assert_plays(combined(model, clip), "clip", {1: triangles(STRIDE)})
 
 
+def test_a_still_clip_of_the_rest_pose_does_not_make_it_a_mere_frame(combined):
+    model = skeleton_file(
+        in_axes(REST, dict.fromkeys(["forearm", "hand"], matrix(degrees=(90, 0, 0)))), skinned=REST
+    )
+    clip = skeleton_file(REST, [STRIDE, person({"thigh": (20, 0, 0)})])
+    head = clip.add(np.float32([[0, 0, 0, 1]]))
+    still = {"samplers": [{"input": clip.add(np.float32([[0]])), "output": head}], "name": "T-pose"}
+    clip.document["animations"].append(
+        still | {"channels": [{"sampler": 0, "target": {"node": 2, "path": "rotation"}}]}
+    )
+    assert_plays(combined(model, clip), "clip/0", {0: triangles(STRIDE)})
+
+
 def test_a_clip_that_lies_in_its_own_file_says_so(combined):
     lying = person({"hips": (-90, 0, 0)})
     hero = combined(skeleton_file(REST, skinned=REST), skeleton_file(lying, [lying, lying]))

@@ -1,6 +1,7 @@
 """Real files, against positions from other programs."""
 
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -62,6 +63,26 @@ def test_a_real_character_takes_its_own_clips_from_another_file(shared):
     samples = [sample | {"clip": 1} for sample in expected["samples"] if sample["clip"] == 0]
     assert (len(samples) > 0, hero.notes) == (True, [])
     assert_plays_as_expected(hero, expected | {"samples": samples})
+
+
+@pytest.mark.parametrize("name", ["Sit_Chair_Idle", "Spellcast_Raise", "2H_Ranged_Shooting", "2H_Melee_Idle"])
+def test_a_real_clip_that_holds_twists_plays_with_no_skin_and_no_rest_pose(shared, tmp_path, name):
+    path = shared / "models/characters/Knight.glb"
+    content = path.read_bytes()
+    end = 20 + int.from_bytes(content[12:16], "little")
+    document, binary = json.loads(content[20:end]), content[end:]
+    clip = next(clip for clip in document["animations"] if clip["name"] == name)
+    for channel in clip["channels"]:
+        keys = document["accessors"][clip["samplers"][channel["sampler"]]["output"]]
+        start = 8 + document["bufferViews"][keys["bufferView"]]["byteOffset"] + keys.get("byteOffset", 0)
+        first_key = struct.unpack_from(f"<{keys['type'][-1]}f", binary, start)
+        document["nodes"][channel["target"]["node"]][channel["target"]["path"]] = first_key
+    nodes = [{key: node[key] for key in node.keys() - {"mesh", "skin"}} for node in document["nodes"]]
+    text = json.dumps(document | {"nodes": nodes, "skins": [], "animations": [clip]}).encode()
+    header = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(binary), len(text), b"JSON")
+    (tmp_path / "alone.glb").write_bytes(header + text + binary)
+    hero = load(path, tmp_path / "alone.glb")
+    assert_plays(hero, "alone", {0.3: hero.skin(name, [0.3], kernel="numpy")[0][0]})
 
 
 @pytest.mark.parametrize(

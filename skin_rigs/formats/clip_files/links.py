@@ -61,6 +61,12 @@ class SharedRig:
         links = [link for link in self.links_of[bone] if link.is_fixed] or self.links_of[bone]
         return np.array([[link.theirs for link in links], [link.ours for link in links]])
 
+    def is_bound_in_both(self, bone: int) -> bool:
+        return (
+            self.ours.scaled(bone) in self.ours.binds
+            and self.theirs.scaled(self.pairs[bone]) in self.theirs.binds
+        )
+
     def from_bone_down(self, bone: int) -> list[int]:
         """The bone and those beneath it, the nearest first."""
         found = [bone]

@@ -13,6 +13,8 @@ from skin_rigs.transforms import nearest_rotation, normalised
 EXACT = 1.0
 PROPORTIONS = 40.0  # Other proportions turn an offset by less. Other conventions turn it by 90 or 180.
 _OFF_AXIS = 20.0
+_ALIKE = 20.0  # One maker's A-pose is within 15 of another's T-pose at most joints.
+_ROUNDING = 0.25  # Two makers' rigs of one convention can agree within 0.8.
 # Of the rig's size: how far other proportions may put a bone's end aside. An A-pose's is 0.12.
 _LARGEST_MISFIT = 0.06
 _SAME_LENGTH = 1e-3
@@ -49,12 +51,22 @@ class Poses:
             carried[bone] = self._bent(bone, carried.get(rig.above[bone], self._heading))
             self.turns[bone] = axes_of(self._theirs[bone]).T @ carried[bone] @ axes_of(self._ours[bone])
         self.inexact = sum(not error < EXACT for error in self.errors.values())
-        # As a T-pose and an A-pose are, and unlike a moment of motion.
-        self.are_alike = (
-            sum(degrees_of(b) > _OFF_AXIS / 2 for b in self.bends.values()) <= len(self.bends) / 3
-        )
+        # Whether the two are one pose, such as a T-pose.
+        self.is_shared = not self.inexact or (is_rest and not self.misfits)
+        # Two thirds of the joints agree in a T-pose and an A-pose, and not in a moment of motion.
+        bends = degrees_of(np.array([*self.bends.values()] or [np.eye(3)]))
+        usual_bend = float(np.quantile(bends, 2 / 3, method="inverted_cdf"))
+        self.are_alike = self.is_shared or is_bind or usual_bend < _ALIKE
+        self.is_one_shape = usual_bend < _ROUNDING
 
-    def witness(self, bone: int) -> int | None:
+    def hidden_turn(self, bone: int) -> float:
+        """The part of its turn that no child's offset shows: a roll about a limb, or all of a last bone's."""
+        if bone not in self.errors:
+            return float(degrees_of(self.turns[bone]))
+        ours = self._rig.offsets(bone)[1]
+        return 0.0 if is_spread(ours) else abs(float(twist_about(ours[0], self.turns[bone])))
+
+    def _witness(self, bone: int) -> int | None:
         """The nearest bone beneath that a twist of this one would move, such as a foot or a hand with a thumb."""
         line = self._offsets(self._rig.links_of[bone])[1, 0]
         for below in filter(self.bends.__contains__, self._rig.from_bone_down(bone)[1:]):
@@ -65,16 +77,18 @@ class Poses:
 
     def is_rolled_alone(self, bone: int) -> bool:
         """Whether the limb beneath has one shape in both poses, down to a bone that a twist would have moved."""
-        witness, alike = self.witness(bone), [bone]
+        witness, alike = self._witness(bone), [bone]
         for above in alike:
             children = (link.child for link in self._rig.links_of[above])
             alike += [child for child in children if degrees_of(self.bends.get(child, np.eye(3))) < EXACT]
         return any(below == witness or degrees_of(self.turns[below]) < EXACT for below in alike[1:])
 
-    def twist_at(self, bone: int) -> float:
-        """How far the bone's joint had to turn about the line from its parent."""
-        line = self._theirs[bone][:3, 3] - self._theirs[self._rig.above[bone]][:3, 3]
-        return abs(float(twist_about(line, self.bends[bone])))
+    def limb_follows(self, bone: int) -> bool | None:
+        """Whether the limb beneath turned with the bone, as in a twist and not in a roll. None if it is straight."""
+        if bone not in self.errors or (witness := self._witness(bone)) is None:
+            return None
+        line = self._theirs[witness][:3, 3] - self._theirs[self._rig.above[witness]][:3, 3]
+        return abs(float(twist_about(line, self.bends[witness]))) > self.hidden_turn(bone) / 2
 
     def _offsets(self, links: list[Link]) -> Doubles:
         """(2, links, 3): in the clip file's world, and in the model's."""
@@ -92,7 +106,8 @@ class Poses:
         errors = degrees_between(theirs, ours @ self._heading.T)
         self.errors[bone], self.bends[bone] = float(errors.max()), best_turn(theirs, ours @ carried.T)
         aside = np.radians(errors) * np.linalg.norm(ours, axis=1) / self._size
-        if not (errors.max() < PROPORTIONS and aside.max() < _LARGEST_MISFIT):
+        whole = degrees_of(best_turn(theirs, ours @ self._heading.T))  # A thumb may start anywhere on a hand.
+        if not (whole < PROPORTIONS and aside.max() < _LARGEST_MISFIT):
             self.misfits.append(bone)
         elif not self._is_one_rig and degrees_between(*self._rig.offsets(bone)).max() > EXACT:
             return carried  # Other proportions may be the cause, and the model keeps its own.
@@ -103,7 +118,7 @@ class Poses:
         theirs, ours = normalised(self._offsets(links))
         top = self._rig.bones[0]
         faces_back = axes_of(self._theirs[top]) @ axes_of(self._ours[top]).T @ yaw(np.pi)
-        angles = [np.pi] * (degrees_of(faces_back) < _OFF_AXIS) + [0, np.pi, np.pi / 2, -np.pi / 2]
+        angles = [np.pi] * bool(degrees_of(faces_back) < _OFF_AXIS) + [0, np.pi, np.pi / 2, -np.pi / 2]
         if len(links) > 2:  # The heading that each link alone asks for, so that a bent limb skews no other.
             angles += np.unique(np.arctan2(*theirs.T[::2]) - np.arctan2(*ours.T[::2]))[
                 :: len(links) // 64 + 1
@@ -112,15 +127,21 @@ class Poses:
         return yaw(angles[np.argmax(misfits <= 1.1 * misfits.min() + 0.1)])
 
 
-def all_poses(rig: SharedRig, up: Doubles) -> list[Poses]:
+def closest_poses(rig: SharedRig, up: Doubles) -> Poses:
     """Either file's nodes may be posed, so each bind pose is tried too. `up` turns the clip file's world upright."""
     theirs = [(rig.theirs.bind_pose, True)] * bool(rig.theirs.binds) + [(rig.theirs.world, False)]
-    return [
+    tried = [
         Poses(
             rig, up @ their_pose, our_pose, is_rest=is_bind or not rig.theirs.holds_a_frame, is_bind=is_bind
         )
         for (their_pose, is_bind), our_pose in product(theirs, (rig.ours.bind_pose, rig.ours.world))
     ]
+
+    def rank(poses: Poses) -> tuple[int, ...]:
+        is_identical = not poses.inexact and max(map(degrees_of, poses.turns.values())) < EXACT
+        return not is_identical, poses.inexact > 0, not poses.is_rest, len(poses.misfits), poses.inexact
+
+    return min(tried, key=rank)
 
 
 def is_spread(offsets: Doubles) -> bool:

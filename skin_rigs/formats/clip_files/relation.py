@@ -31,7 +31,7 @@ _OTHER_SIZE = 2.0
 _UP = np.array([0.0, 1.0, 0.0])
 _FROM_Z_UP = square(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]))
 _LYING_DEGREES = 60
-_MOST_NAMES = 12
+_MOST_NAMES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Relation:
 def relation_by_rests(theirs: Tree, ours: Tree, pairs: dict[int, int]) -> Relation:
     rig = SharedRig(theirs, ours, pairs)
     up = _FROM_Z_UP if _is_z_up(rig) else np.eye(4)
-    turns, guessed = bone_turns(rig, up)
+    turns, unproved = bone_turns(rig, up)
     length, notes = _length_factor(rig)
     world = up @ square(length * np.eye(3))
     axes = {
@@ -66,12 +66,13 @@ def relation_by_rests(theirs: Tree, ours: Tree, pairs: dict[int, int]) -> Relati
             else np.eye(4)
         )
     if turns:
-        which = listed(map(ours.name, turns)) if len(turns) <= _MOST_NAMES else f"{len(turns):,} of them"
+        which = listed(map(ours.name, turns), _MOST_NAMES)
         notes.append(f"The two rest poses relate its bones that have other axes than the model's: {which}.")
-    if guessed:
+    if unproved:
         notes.append(
-            f"No pose that both files hold proves the axes of these bones: {listed(map(ours.name, guessed))}. "
-            "If they look twisted, export the clip from the model's rig."
+            "These bones are taken to have the model's axes, though no rest pose in both files proves it: "
+            f"{listed(map(ours.name, unproved), _MOST_NAMES)}. If one looks twisted, "
+            "export the clip from the model's rig, with its skin."
         )
     if rig.tops and _lies_throughout(rig, up, axes[rig.tops[0]]):
         notes.append(

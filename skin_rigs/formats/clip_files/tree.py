@@ -94,7 +94,9 @@ class Tree:
     @cached_property
     def holds_a_frame(self) -> bool:
         """Whether the nodes hold a moment of a clip, as some exporters leave them, and so perhaps no rest pose."""
-        for clip in self.model.clips:
+        # Beside clips that move, one that stands still is often the rest pose itself.
+        moving = [clip for clip in self.model.clips if any(map(varies, clip.tracks))]
+        for clip in moving or self.model.clips:
             if not (tracks := [track for track in clip.tracks if track.channel == "rotation"]):
                 continue
             times = max((track.times for track in tracks), key=len).astype(np.float64)
@@ -191,8 +193,8 @@ def degrees_between(a: Doubles, b: Doubles) -> Doubles:
     return np.degrees(np.arccos(np.sum(normalised(a) * normalised(b), axis=-1).clip(-1, 1)))
 
 
-def degrees_of(turn: Doubles) -> float:
-    return float(np.degrees(np.arccos(np.clip((np.trace(turn) - 1) / 2, -1, 1))))
+def degrees_of(turns: Doubles) -> Doubles:
+    return np.degrees(np.arccos(np.clip((np.trace(turns, axis1=-2, axis2=-1) - 1) / 2, -1, 1)))
 
 
 def yaw(radians: float) -> Doubles:
