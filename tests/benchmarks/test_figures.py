@@ -4,9 +4,12 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from benchmarks.figures.performance import with_table
+from benchmarks.figures.ratios import skinning
+from benchmarks.figures.tables import Bench
 from tests.conftest import ROOT, program
 
 FIGURES = ROOT / "benchmarks/figures"
@@ -35,3 +38,10 @@ def test_a_page_gets_new_figures_in_the_rows_that_it_has():
     page = "| Speed | old |\n| --- | --- |\n| b | 1 |\n\n| Time | old |\n| --- | --- |\n| b | 2 |\n"
     lines = ["| Speed | x | y |\n", "| --- | --- | --- |\n", "| a | 3 | 4 |\n", "| b | 5 | 6 |\n"]
     assert with_table(page, lines) == "".join([*lines[:2], lines[3], page[page.index("\n| Time") :]])
+
+
+@pytest.mark.parametrize(("morphs", "in_play"), [(True, 8), (False, 0)])
+def test_the_row_with_no_morphs_in_play_has_none(tmp_path, morphs, in_play):
+    rig = next(Bench([], tmp_path, rounds=1, shrink=1).characters("game"))
+    (workload,) = skinning("numpy", rig, "morphs", morphs=morphs)._workloads
+    assert {np.count_nonzero(pose.morph_weights) for pose in workload.poses} == {in_play}
