@@ -55,9 +55,8 @@ class Bench:
         """The models and the built-in character, with the features' data and about _VERTICES vertices."""
         named = [replace(load(model).rig, name=model.stem) for model in self.models]
         for rig in (*named, replace(build_humanoid(), name="built-in")):
-            # Not its clips: their generated weights would overrule a case's `morphs_in_play`.
-            mesh = with_tangents_and_morphs(rig, parse_features(features)).mesh
-            yield replace(rig, mesh=repeated(mesh, copies_for(mesh, _VERTICES)))
+            rig = with_tangents_and_morphs(rig, parse_features(features))
+            yield replace(rig, mesh=repeated(rig.mesh, copies_for(rig.mesh, _VERTICES)))
 
     def build(self, source: Path, *flags: str) -> str:
         """Compile a library once, and give its name as a kernel."""

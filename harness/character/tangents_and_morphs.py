@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from harness.character.shapes import IN_PLAY, shapes_of, with_morph_tracks
+from harness.character.shapes import IN_PLAY, shapes_of
 from skin_kernels import Mesh, MorphTarget
 from skin_kernels.data.arrays import Doubles
 from skin_kernels.data.features import Feature, Features
@@ -25,12 +25,9 @@ def with_tangents_and_morphs(rig: Rig, features: Features) -> Rig:
     rig = replace(rig, notes=(*rig.notes, *notes_on_generated(rig, features)))
     if Feature.TANGENTS in features and rig.mesh.tangents is None:
         rig = replace(rig, mesh=rig.mesh.replace(tangents=_tangents(rig.mesh)))
-    if Feature.MORPHS not in features:
-        return rig
-    if not shapes_of(rig):
+    if Feature.MORPHS in features and not shapes_of(rig):
         rig = replace(rig, mesh=rig.mesh.replace(morphs=(*rig.mesh.morphs, *_morph_targets(rig))))
-    shapes = shapes_of(rig)
-    return replace(rig, clips=tuple(with_morph_tracks(clip, shapes) for clip in rig.clips))
+    return rig
 
 
 def notes_on_generated(rig: Rig, features: Features) -> list[str]:
