@@ -7,7 +7,7 @@ and the clip is refused if that bone's offsets or its motion speak against them.
 import numpy as np
 
 from skin_kernels.data.arrays import Doubles
-from skin_rigs.errors import ModelError, listed
+from skin_rigs.errors import FEW_NAMES, ModelError, listed
 from skin_rigs.formats.clip_files.links import SharedRig
 from skin_rigs.formats.clip_files.motion import Joint, beyond_real_clips
 from skin_rigs.formats.clip_files.poses import EXACT, PROPORTIONS, Poses, best_turn, closest_poses
@@ -24,9 +24,8 @@ def bone_turns(rig: SharedRig, up: Doubles) -> tuple[dict[int, Doubles], list[in
     Then the bones that keep the model's axes with no proof, the likeliest to be wrong first.
     `up` turns the clip file's world upright.
     """
-    if not rig.links:
+    if not rig.links or (poses := closest_poses(rig, up)).is_identical:
         return {}, []
-    poses = closest_poses(rig, up)
     turns: dict[int, Doubles] = {}
     for bone in rig.bones:
         if _shows_other_axes(rig, poses, turns, bone):
@@ -102,7 +101,8 @@ def _refusal(rig: SharedRig, poses: Poses, unlike: list[int], twisted: list[int]
         f"its bones {listed(map(rig.ours.name, bones))} {fault}" for fault, bones in faults.items() if bones
     )
     if poses.misfits:
-        reason = f"the two files rest in different poses, at {listed(map(rig.ours.name, poses.misfits), 6)}"
+        where = listed(map(rig.ours.name, poses.misfits), FEW_NAMES)
+        reason = f"the two files rest in different poses, at {where}"
     else:
         reason = "it does not bind them, and its nodes may hold any pose"
     return ModelError(

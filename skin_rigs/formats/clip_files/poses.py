@@ -51,6 +51,7 @@ class Poses:
             carried[bone] = self._bent(bone, carried.get(rig.above[bone], self._heading))
             self.turns[bone] = axes_of(self._theirs[bone]).T @ carried[bone] @ axes_of(self._ours[bone])
         self.inexact = sum(not error < EXACT for error in self.errors.values())
+        self.is_identical = not self.inexact and max(map(degrees_of, self.turns.values())) < EXACT
         # Whether the two are one pose, such as a T-pose.
         self.is_shared = not self.inexact or (is_rest and not self.misfits)
         # Two thirds of the joints agree in a T-pose and an A-pose, and not in a moment of motion.
@@ -136,12 +137,9 @@ def closest_poses(rig: SharedRig, up: Doubles) -> Poses:
         )
         for (their_pose, is_bind), our_pose in product(theirs, (rig.ours.bind_pose, rig.ours.world))
     ]
-
-    def rank(poses: Poses) -> tuple[int, ...]:
-        is_identical = not poses.inexact and max(map(degrees_of, poses.turns.values())) < EXACT
-        return not is_identical, poses.inexact > 0, not poses.is_rest, len(poses.misfits), poses.inexact
-
-    return min(tried, key=rank)
+    return min(
+        tried, key=lambda p: (not p.is_identical, p.inexact > 0, not p.is_rest, len(p.misfits), p.inexact)
+    )
 
 
 def is_spread(offsets: Doubles) -> bool:

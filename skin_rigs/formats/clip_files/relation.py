@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from skin_kernels.data.arrays import Doubles
-from skin_rigs.errors import listed
+from skin_rigs.errors import FEW_NAMES, listed
 from skin_rigs.formats.baking import COLUMNS
 from skin_rigs.formats.clip_files.axes import bone_turns
 from skin_rigs.formats.clip_files.links import Link, SharedRig
@@ -31,7 +31,6 @@ _OTHER_SIZE = 2.0
 _UP = np.array([0.0, 1.0, 0.0])
 _FROM_Z_UP = square(np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]))
 _LYING_DEGREES = 60
-_MOST_NAMES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,12 +65,12 @@ def relation_by_rests(theirs: Tree, ours: Tree, pairs: dict[int, int]) -> Relati
             else np.eye(4)
         )
     if turns:
-        which = listed(map(ours.name, turns), _MOST_NAMES)
+        which = listed(map(ours.name, turns), FEW_NAMES)
         notes.append(f"The two rest poses relate its bones that have other axes than the model's: {which}.")
     if unproved:
         notes.append(
             "These bones are taken to have the model's axes, though no rest pose in both files proves it: "
-            f"{listed(map(ours.name, unproved), _MOST_NAMES)}. If one looks twisted, "
+            f"{listed(map(ours.name, unproved), FEW_NAMES)}. If one looks twisted, "
             "export the clip from the model's rig, with its skin."
         )
     if rig.tops and _lies_throughout(rig, up, axes[rig.tops[0]]):
