@@ -73,7 +73,7 @@ def turned(rng, bones):
 
 
 def reshaped(rng):
-    """Another maker's proportions: each bone also points a few degrees elsewhere."""
+    """Another maker's proportions: each bone also points a little elsewhere."""
     return {
         name: (parent, place + rng.normal(0, 0.001, 3)) for name, (parent, place) in stretched(rng).items()
     }

@@ -10,6 +10,8 @@ from harness.character.crowd import benchmark_clip
 from skin_rigs import ModelError, load
 from skin_rigs.formats.load import load_model
 from tests.rigs.expected import assert_matches, assert_plays, expectation, names_in, posed
+from tests.rigs.skeletons import written
+from tests.rigs.writing import Gltf
 
 # ufbx does not match Maya on a skinned mesh whose own node is animated. That file gets a note.
 MATCHED = [name for name in names_in("known-limits") if "maya_transformed_skin" not in name]
@@ -70,18 +72,17 @@ def test_a_real_clip_that_holds_twists_plays_with_no_skin_and_no_rest_pose(share
     path = shared / "models/characters/Knight.glb"
     content = path.read_bytes()
     end = 20 + int.from_bytes(content[12:16], "little")
-    document, binary = json.loads(content[20:end]), content[end:]
+    document, binary = json.loads(content[20:end]), content[end + 8 :]
     clip = next(clip for clip in document["animations"] if clip["name"] == name)
     for channel in clip["channels"]:
         keys = document["accessors"][clip["samplers"][channel["sampler"]]["output"]]
-        start = 8 + document["bufferViews"][keys["bufferView"]]["byteOffset"] + keys.get("byteOffset", 0)
+        start = document["bufferViews"][keys["bufferView"]]["byteOffset"] + keys.get("byteOffset", 0)
         first_key = struct.unpack_from(f"<{keys['type'][-1]}f", binary, start)
         document["nodes"][channel["target"]["node"]][channel["target"]["path"]] = first_key
     nodes = [{key: node[key] for key in node.keys() - {"mesh", "skin"}} for node in document["nodes"]]
-    text = json.dumps(document | {"nodes": nodes, "skins": [], "animations": [clip]}).encode()
-    header = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(binary), len(text), b"JSON")
-    (tmp_path / "alone.glb").write_bytes(header + text + binary)
-    hero = load(path, tmp_path / "alone.glb")
+    alone = Gltf()
+    alone.document, alone.binary = document | {"nodes": nodes, "skins": [], "animations": [clip]}, binary
+    hero = load(path, written(alone, tmp_path / "alone.glb"))
     assert_plays(hero, "alone", {0.3: hero.skin(name, [0.3], kernel="numpy")[0][0]})
 
 
